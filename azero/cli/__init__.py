@@ -1,0 +1,44 @@
+"""The `azero` command. Each subcommand is a module here with a `main(arguments)`."""
+
+import os
+import sys
+from importlib import import_module
+
+COMMANDS = {
+    "selfplay": "teach a network a game by self-play",
+    "evaluate": "play matches between players, and rate them",
+    "compare": "rate several runs in one pool and plot them",
+    "play": "play against a network in the terminal",
+    "serve": "play and watch the search in a browser",
+    "analyze": "review a game move by move",
+    "gtp": "be a Go engine for Sabaki, GoGui or Lizzie",
+    "new-game": "write a template for a game of your own",
+    "plan": "run a planning experiment, from Dyna to MCTS",
+}
+
+
+def usage() -> str:
+    rows = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
+    return f"usage: azero COMMAND [setting=value ...]\n\n{rows}\n\n`azero COMMAND --help` lists its settings."
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. Bad input ends it with one line; AZERO_DEBUG=1 shows the traceback instead."""
+    command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if command in ("-h", "--help"):
+        print(usage())
+        return
+    try:
+        if command not in COMMANDS:
+            raise ValueError(f"there is no command {command!r}; the commands are {', '.join(COMMANDS)}")
+        import_module(f"azero.cli.{command.replace('-', '_')}").main(rest)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except (ValueError, OSError) as error:
+        if os.environ.get("AZERO_DEBUG"):
+            raise
+        print(f"azero: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""Ways to play against a network: GTP, the terminal and the web."""

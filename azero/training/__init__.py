@@ -1,0 +1,1 @@
+"""Self-play training: workers, replay, the learner and the run folder."""

@@ -1,0 +1,2 @@
+name: go
+size: 9

@@ -1,0 +1,65 @@
+"""Games by name, and the settings that choose one."""
+
+import inspect
+from dataclasses import asdict, dataclass
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from games.game import Game
+
+NAMES = ("go", "connect4", "othello", "gomoku", "hex", "breakthrough", "tictactoe")
+
+
+def make(name: str, **options: Any) -> Game:
+    """A built-in game, such as `make("connect4")` or `make("go", size=5, komi=0.5)`. Raises ValueError."""
+    if name == "go9":
+        name = "go"
+    if name not in NAMES:
+        raise ValueError(f"there is no game {name!r}; the games are go9, {', '.join(NAMES)}")
+    call = inspect.signature(import_module(f"games.{name}").make)
+    for option in options:
+        if option not in call.parameters:
+            known = ", ".join(call.parameters) or "none"
+            raise ValueError(f"game.{option} does not apply to {name}; its options are: {known}")
+    return _make(name, **{key: options.get(key, each.default) for key, each in call.parameters.items()})
+
+
+@cache
+def _make(name: str, **options: Any) -> Game:
+    game: Game = import_module(f"games.{name}").make(**options)
+    return game
+
+
+def rebuild(name: str, options: dict[str, Any], source: str | None) -> Game:
+    """The game that another process described."""
+    if source is None:
+        return make(name, **options)
+    from games.loader import from_source
+
+    return from_source(source, **options)
+
+
+@dataclass
+class GameSettings:
+    """Which game to play. An option left at None takes the game's own default."""
+
+    name: str = "go"  # a built-in game, or `file` with `path`
+    path: str | None = None
+    size: int | None = None
+    komi: float | None = None
+    rows: int | None = None
+    cols: int | None = None
+    line: int | None = None
+    swap: bool | None = None
+
+    def make(self) -> Game:
+        options = {key: value for key, value in asdict(self).items() if value is not None}
+        name, path = options.pop("name"), options.pop("path", None)
+        if (name == "file") != (path is not None):
+            raise ValueError("game=file and game.path=FILE go together")
+        if path is None:
+            return make(name, **options)
+        from games.loader import load
+
+        return load(path, **options)
