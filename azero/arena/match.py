@@ -1,0 +1,202 @@
+"""A match between two players: paired openings, with all the games advancing together."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from azero.search.player import Player
+from games import Game, IllegalMove, Position
+
+RESIGN = "resign"  # the move of a player who gives up
+SHORTEST_OPENING, LONGEST_OPENING = 2, 8
+REPEATS = 20  # after this many unusable draws in a row, the openings of one length count as used up
+
+
+class PlayerFailure(ValueError):
+    """A player crashed, hung or broke the rules. The message names it."""
+
+
+class Start(NamedTuple):
+    """One game of a match, before it is played. Games 2k and 2k + 1 share an opening."""
+
+    number: int
+    position: Position
+
+    @property
+    def colour(self) -> int:
+        """Which player, 0 or 1, the match's first player is."""
+        return self.number % 2
+
+
+@dataclass(frozen=True)
+class GameRecord:
+    """A finished game."""
+
+    number: int  # its place in the match
+    colour: int  # which player, 0 or 1, the match's first player was
+    actions: tuple[int, ...]  # from the first position, the opening included
+    opening: int  # how many of them were drawn at random
+    winner: int | None  # player 0 or 1; None in a draw
+    margin: float | None = None  # player 0's final score, in a game that has one
+    resigned: bool = False
+
+    @property
+    def points(self) -> float:
+        """What the match's first player got: 1, 0.5 or 0."""
+        return 0.5 if self.winner is None else float(self.winner == self.colour)
+
+    def final_position(self, game: Game) -> Position:
+        position = game.start()
+        for action in self.actions:
+            position = position.play(action)
+        return position
+
+
+@dataclass(frozen=True)
+class MatchResult:
+    """The games of a match. Every figure is for the first player."""
+
+    first: str
+    second: str
+    records: tuple[GameRecord, ...]
+
+    @property
+    def games(self) -> int:
+        return len(self.records)
+
+    @property
+    def wins(self) -> int:
+        return sum(record.points == 1 for record in self.records)
+
+    @property
+    def draws(self) -> int:
+        return sum(record.winner is None for record in self.records)
+
+    @property
+    def losses(self) -> int:
+        return self.games - self.wins - self.draws
+
+    @property
+    def score(self) -> float:
+        """The share of the points, a draw counting half; one half if there are no games."""
+        return (self.wins + self.draws / 2) / self.games if self.games else 0.5
+
+    @property
+    def row(self) -> tuple[str, str, int, int, int]:
+        """What `fit_ratings` takes."""
+        return self.first, self.second, self.wins, self.draws, self.losses
+
+    def as_colour(self, colour: int) -> "MatchResult":
+        """The games in which the first player was player `colour`: 0 (Black, in Go) or 1."""
+        return MatchResult(self.first, self.second, tuple(r for r in self.records if r.colour == colour))
+
+    def pair_scores(self) -> list[float]:
+        """The score on each opening, up to the first one that is not yet played from both sides.
+
+        Stopping there keeps short games, which finish first, from biasing a sequential test.
+        """
+        points = {record.number: record.points for record in self.records}
+        scores: list[float] = []
+        while (number := 2 * len(scores)) in points and number + 1 in points:
+            scores.append((points[number] + points[number + 1]) / 2)
+        return scores
+
+
+def _random_line(game: Game, moves: int, rng: np.random.Generator) -> Position | None:
+    """The position after some random moves, with no pass by choice; None if the game ended."""
+    position = game.start()
+    for _ in range(moves):
+        legal = position.legal_actions()
+        choices = [action for action in legal if game.clicks(action)] or legal
+        position = position.play(choices[rng.integers(len(choices))])
+        if position.over:
+            return None
+    return position
+
+
+def openings(game: Game, seed: int, moves: int | None = None) -> Iterator[Position]:
+    """An endless supply of random openings, which differ for as long as they can.
+
+    They are `moves` long. By default they have two moves, and grow by one whenever those run out.
+    """
+    rng = np.random.default_rng(seed)
+    length = SHORTEST_OPENING if moves is None else moves
+    longest = max(length, min(LONGEST_OPENING, game.max_length // 4)) if moves is None else moves
+    used: set[bytes] = set()
+    while True:
+        for _ in range(REPEATS):
+            position = _random_line(game, length, rng)
+            if position is not None and position.state.tobytes() not in used:
+                used.add(position.state.tobytes())
+                yield position
+                break
+        else:
+            if used and length < longest:
+                length += 1
+            elif used:
+                used.clear()
+            elif moves is None and length > 0:
+                longest = length = length - 1
+            else:
+                raise ValueError(f"opening={moves} is too long: {game.label} is over by then")
+
+
+def paired_starts(game: Game, games: int, seed: int, opening: int | None = None) -> list[Start]:
+    """The starts of a match: each opening twice, with the colours swapped."""
+    supply = openings(game, seed, opening)
+    positions = [next(supply) for _ in range(0, games, 2)]
+    return [Start(number, positions[number // 2]) for number in range(games)]
+
+
+def _record(start: Start, end: Position, resigned: bool = False) -> GameRecord:
+    actions = tuple(each.action for each in end.line() if each.action is not None)
+    winner, margin = (1 - end.to_play, None) if resigned else (end.winner, end.score)
+    return GameRecord(start.number, start.colour, actions, start.position.ply, winner, margin, resigned)
+
+
+def play_games(
+    first: Player, second: Player, starts: Sequence[Start], stop: Callable[[], bool] = lambda: False
+) -> Iterator[GameRecord]:
+    """Play the games side by side, so that a network sees them in batches, and yield each as it ends.
+
+    Once `stop()` is true, the unfinished games are dropped. Raises PlayerFailure.
+    """
+    live = {start: start.position for start in starts}
+    while live:
+        for side, player in enumerate((first, second)):
+            if stop():
+                return
+            turn = [start for start, position in live.items() if position.to_play == start.colour ^ side]
+            analyses = player.analyze_many([live[start] for start in turn]) if turn else []
+            for start, analysis in zip(turn, analyses, strict=True):
+                resigned = analysis.move == RESIGN
+                try:
+                    live[start] = live[start] if resigned else live[start].play(analysis.move)
+                except IllegalMove:
+                    after = " ".join(live[start].moves) or "no moves"
+                    message = f"{player.name} played the illegal move {analysis.move!r} after {after}"
+                    raise PlayerFailure(message) from None
+                if resigned or live[start].over:
+                    yield _record(start, live.pop(start), resigned)
+
+
+def play_match(
+    first: Player,
+    second: Player,
+    game: Game,
+    games: int,
+    seed: int,
+    *,
+    opening: int | None = None,
+    stop: Callable[[], bool] = lambda: False,
+) -> MatchResult:
+    """Play `games` games on this thread, each player with its own budget. `seed` draws the openings.
+
+    `opening` fixes their length in moves. Once `stop()` is true, the games finished so far are returned.
+    """
+    if games < 1:
+        raise ValueError(f"games must be at least 1, not {games}")
+    records = play_games(first, second, paired_starts(game, games, seed, opening), stop)
+    return MatchResult(first.name, second.name, tuple(sorted(records, key=lambda record: record.number)))

@@ -1,0 +1,258 @@
+"""UCT (Kocsis and Szepesvári, 2006) with random rollouts and an optional solver (Winands et al., 2008).
+
+The tree stores no states: each simulation replays its path from the root. A node's children lie side by
+side, and those that have been tried come first. Node 0 is the root.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from azero.search.bandit import uncertainty, urgency
+from azero.search.pacing import slices
+from azero.search.player import Analysis, Budget, Candidate, Player
+from games import Game, Position, rules
+from games.compiler import copy_into, inline_kernel, lean_kernel
+from games.rng import new_rng, random_below
+from games.rules import ONGOING
+
+NODE = np.dtype(
+    [
+        ("visits", np.int32),
+        ("total", np.int32),  # the sum of the results, for the player who chose this node
+        ("first", np.int32),  # the first child; 0 until the node is expanded
+        ("count", np.int32),  # how many children there are
+        ("tried", np.int32),  # how many of them have been visited
+        ("sign", np.int16),  # +1 if player 0 moves here, else -1
+        ("result", np.int16),  # the exact value for player 0, or ONGOING while it is unknown
+        ("repeat_key", np.int64),
+    ],
+    align=True,
+)
+ROOT = 0
+LOSS_PENALTY = 1.0e6  # keeps selection away from a move that is proven to lose
+LINES = 3  # how many of the best candidates get a continuation
+
+
+class Tree(NamedTuple):
+    """Each array has one entry a node. Selection reads only `mean` and `spread`."""
+
+    nodes: np.ndarray  # NODE
+    action: np.ndarray  # int32: the move that leads to the node
+    mean: np.ndarray  # float32: total / visits
+    spread: np.ndarray  # float32: uncertainty(visits)
+
+
+class Walk(NamedTuple):
+    """One simulation's working memory."""
+
+    state: np.ndarray  # int64 (state_size,)
+    moves: np.ndarray  # int32 (actions,)
+    path: np.ndarray  # int64: the node at each depth
+    seen: np.ndarray  # int64: the game's repeat keys before the root, then the path's
+
+
+@inline_kernel
+def _select(tree: Tree, first: int, count: int, weight: np.float32) -> int:
+    """The child with the highest UCB1 value."""
+    mean, spread = tree.mean[first : first + count], tree.spread[first : first + count]
+    best, best_value = 0, np.float32(-np.inf)
+    for child in range(count):
+        value = mean[child] + weight * spread[child]
+        best = child if value > best_value else best
+        best_value = value if value > best_value else best_value
+    return first + best
+
+
+@inline_kernel
+def _try_child(tree: Tree, node: Any, rng: np.ndarray) -> int:
+    """Start a random one of the node's untried children."""
+    child = node.first + node.tried
+    drawn = child + random_below(rng, node.count - node.tried)
+    tree.action[child], tree.action[drawn] = tree.action[drawn], tree.action[child]
+    node.tried += 1
+    fresh = tree.nodes[child]
+    fresh.visits, fresh.total, fresh.first, fresh.tried = 0, 0, 0, 0
+    return child
+
+
+@lean_kernel
+def _prove(tree: Tree, path: np.ndarray, depth: int) -> None:
+    """Carry the exact result at the end of the path as far up as it holds."""
+    while depth > 0:
+        child, parent = path[depth], tree.nodes[path[depth - 1]]
+        best = parent.sign * tree.nodes[child].result
+        if best < 1:
+            tree.mean[child], tree.spread[child] = best * LOSS_PENALTY, 0  # nothing is left to explore
+            if parent.tried < parent.count:
+                return
+            for sibling in range(parent.first, parent.first + parent.count):
+                if tree.nodes[sibling].result == ONGOING:
+                    return
+                best = max(best, parent.sign * tree.nodes[sibling].result)
+        parent.result = parent.sign * best
+        depth -= 1
+
+
+@lean_kernel
+def _simulate(
+    game: Any,
+    tree: Tree,
+    walk: Walk,
+    root: np.ndarray,
+    params: np.ndarray,
+    ply: int,
+    history: int,
+    weights: np.ndarray,
+    rng: np.ndarray,
+    exploration: float,
+    proofs: bool,
+    max_depth: int,
+    simulations: int,
+    used: int,
+) -> tuple[int, int]:
+    """Grow a tree of `used` nodes. Returns the nodes now in use, and the moves made in rollouts.
+
+    The root is `ply` moves into the game, and `history` of `walk.seen` come before it.
+    """
+    nodes, state, path = tree.nodes, walk.state, walk.path
+    rollout_moves = 0
+    for _ in range(simulations):
+        if nodes[ROOT].result != ONGOING:
+            break
+        copy_into(state, root)
+        node, depth = nodes[ROOT], 0
+        while node.result == ONGOING and depth < max_depth:
+            walk.seen[history + depth] = node.repeat_key
+            if node.first == 0:
+                if used + game.actions > len(nodes):
+                    break  # a full tree stops growing, and its leaves go on averaging rollouts
+                seen = walk.seen[: history + depth + 1]
+                node.count = rules.allowed(game, state, params, seen, tree.action[used : used + game.actions])
+                node.sign = 1 - 2 * rules.to_play(game, state, params)
+                node.first = used
+                used += node.count
+            is_new = node.tried < node.count
+            if is_new:
+                child = _try_child(tree, node, rng)
+            else:
+                child = _select(tree, node.first, node.count, np.float32(exploration * urgency(node.visits)))
+            rules.play(game, state, params, tree.action[child])
+            depth += 1
+            path[depth], node = child, nodes[child]
+            if is_new:
+                node.result = rules.outcome(game, state, params, ply + depth)
+                node.repeat_key = rules.repeat_key(game, state, params)
+                break
+
+        result = node.result
+        if result == ONGOING:
+            limit = game.max_length - ply - depth
+            rollout_moves += rules.playout(game, state, params, weights, rng, limit, walk.moves)
+            result = rules.outcome(game, state, params, game.max_length)
+
+        nodes[ROOT].visits += 1
+        for level in range(depth):
+            child = path[level + 1]
+            visited = nodes[child]
+            visited.visits += 1
+            visited.total += nodes[path[level]].sign * result
+            tree.mean[child] = np.float32(visited.total) / np.float32(visited.visits)
+            tree.spread[child] = uncertainty(visited.visits)
+        if proofs and node.result != ONGOING:
+            _prove(tree, path, depth)
+    return used, rollout_moves
+
+
+class UCT(Player):
+    """Monte Carlo tree search with one rollout a simulation. Use one instance a thread.
+
+    `exploration` is UCB1's constant, for values in [-1, 1]. With `proofs`, exact wins, draws and losses are
+    backed up as such, and the search stops once the root is solved. `weights` go to the game's playout
+    policy. The tree never has more than `max_nodes` nodes, of 44 bytes each.
+    """
+
+    def __init__(
+        self,
+        simulations: int | None = None,
+        seed: int | None = None,
+        proofs: bool = True,
+        *,
+        depth: int | None = None,
+        seconds: float | None = None,
+        exploration: float = math.sqrt(2),
+        weights: np.ndarray | None = None,
+        max_nodes: int = 8_000_000,
+    ) -> None:
+        if not 0 <= exploration <= 1000:
+            raise ValueError(f"exploration must be from 0 to 1000, not {exploration}")
+        if not 1 <= max_nodes < 2**31:
+            raise ValueError(f"max_nodes must be from 1 to {2**31 - 1:,}, not {max_nodes}")
+        self.budget = Budget(simulations, depth, seconds)
+        self.name = "uct" if simulations is None else f"uct:{simulations}"
+        self.proofs, self.exploration, self.max_nodes = bool(proofs), float(exploration), max_nodes
+        self.weights = np.array(() if weights is None else weights, np.float32).ravel()
+        self.rollout_moves = 0  # counts the moves made in all rollouts so far
+        self._rng = new_rng(seed)
+        self._tree: Tree | None = None
+
+    def _empty_tree(self, game: Game) -> Tree:
+        # The system supplies memory only as it is touched, so a short search uses little of this.
+        size = max(self.max_nodes, 1 + game.actions)
+        if self._tree is None or len(self._tree.nodes) != size:
+            self._tree = Tree(*(np.empty(size, kind) for kind in (NODE, np.int32, np.float32, np.float32)))
+        self._tree.nodes[ROOT] = 0
+        self._tree.nodes["result"][ROOT] = ONGOING
+        return self._tree
+
+    def search(self, position: Position, budget: Budget) -> Analysis:
+        game, tree = position.game, self._empty_tree(position.game)
+        longest = game.max_length - position.ply
+        history = max(len(position.seen) - 1, 0)
+        walk = Walk(
+            state=np.empty_like(position.state),
+            moves=np.empty(game.actions, np.int32),
+            path=np.zeros(longest + 1, np.int64),
+            seen=np.concatenate([position.seen, np.zeros(longest + 1, np.int64)]),
+        )
+        tree.nodes["repeat_key"][ROOT] = walk.seen[history]
+        where = (game.rules, tree, walk, position.state, position.params, position.ply, history)
+        how = (self.weights, self._rng, self.exploration, self.proofs, min(budget.depth or longest, longest))
+        used, _ = _simulate(*where, *how, 0, 1)  # compiles, or loads, before the clock starts
+        for size in slices(budget, self.budget.simulations or 10_000):
+            used, rollout_moves = _simulate(*where, *how, size, used)
+            self.rollout_moves += rollout_moves
+            if tree.nodes["result"][ROOT] != ONGOING:
+                break
+        return _report(tree, position)
+
+
+def _ranked(tree: Tree, parent: int) -> list[tuple[int, int, float]]:
+    """(child, visits, value) for each move tried, best first: by exact result, then visits, then value."""
+    _, _, first, _, tried, sign, _, _ = tree.nodes[parent].item()
+    rows = [
+        (sign * result, visits, sign * result, child)
+        if result != ONGOING
+        else (0, visits, total / visits, child)
+        for child, (visits, total, *_, result, _) in enumerate(
+            tree.nodes[first : first + tried].tolist(), first
+        )
+    ]
+    return [(child, visits, float(value)) for _, visits, value, child in sorted(rows, reverse=True)]
+
+
+def _report(tree: Tree, position: Position) -> Analysis:
+    names, root = position.game.names, tree.nodes[ROOT]
+    legal = sorted(tree.action[root["first"] : root["first"] + root["count"]].tolist())
+    candidates: list[Candidate] = []
+    for child, visits, value in _ranked(tree, ROOT):
+        line = [names[tree.action[child]]]
+        while len(candidates) < LINES and (replies := _ranked(tree, child)):
+            child = replies[0][0]
+            line.append(names[tree.action[child]])
+        candidates.append(Candidate(line[0], visits, value, 1 / len(legal), tuple(line)))
+    best, simulations, proven = candidates[0], int(root["visits"]), bool(root["result"] != ONGOING)
+    policy = {names[action]: 0.0 for action in legal}
+    policy |= {best.move: 1.0} if proven else {each.move: each.visits / simulations for each in candidates}
+    return Analysis(best.move, best.value, policy, tuple(candidates), simulations, proven)
