@@ -1,5 +1,6 @@
 """Search: the PUCT tree with its two roots, and the players that need no network. Free of torch."""
 
-from games.compiler import kernel, lean_kernel
+from games.compiler import inline_kernel, kernel, lean_kernel
+from games.rng import new_rng, random_below, random_unit
 
-__all__ = ["kernel", "lean_kernel"]
+__all__ = ["inline_kernel", "kernel", "lean_kernel", "new_rng", "random_below", "random_unit"]
