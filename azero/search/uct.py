@@ -15,7 +15,7 @@ from azero.search.player import Analysis, Budget, Candidate, Player
 from games import Game, Position, rules
 from games.compiler import copy_into, inline_kernel, lean_kernel
 from games.rng import new_rng, random_below
-from games.rules import ONGOING
+from games.rules import DRAW, ONGOING
 
 NODE = np.dtype(
     [
@@ -24,14 +24,15 @@ NODE = np.dtype(
         ("first", np.int32),  # the first child; 0 until the node is expanded
         ("count", np.int32),  # how many children there are
         ("tried", np.int32),  # how many of them have been visited
-        ("sign", np.int16),  # +1 if player 0 moves here, else -1
-        ("result", np.int16),  # the exact value for player 0, or ONGOING while it is unknown
+        ("sign", np.int8),  # +1 if player 0 moves here, else -1
+        ("can_draw", np.bool_),  # whether a child is a proven draw
+        ("result", np.int8),  # the exact value for player 0, or ONGOING while it is unknown
         ("repeat_key", np.int64),
     ],
     align=True,
 )
 ROOT = 0
-LOSS_PENALTY = 1.0e6  # keeps selection away from a move that is proven to lose
+SETTLED = -1.0e6  # as a mean, keeps selection away from a move whose result is proven
 LINES = 3  # how many of the best candidates get a continuation
 
 
@@ -73,7 +74,7 @@ def _try_child(tree: Tree, node: Any, rng: np.ndarray) -> int:
     tree.action[child], tree.action[drawn] = tree.action[drawn], tree.action[child]
     node.tried += 1
     fresh = tree.nodes[child]
-    fresh.visits, fresh.total, fresh.first, fresh.tried = 0, 0, 0, 0
+    fresh.visits, fresh.total, fresh.first, fresh.tried, fresh.can_draw = 0, 0, 0, 0, False
     return child
 
 
@@ -84,7 +85,8 @@ def _prove(tree: Tree, path: np.ndarray, depth: int) -> None:
         child, parent = path[depth], tree.nodes[path[depth - 1]]
         best = parent.sign * tree.nodes[child].result
         if best < 1:
-            tree.mean[child], tree.spread[child] = best * LOSS_PENALTY, 0  # nothing is left to explore
+            tree.mean[child] = SETTLED
+            parent.can_draw |= best == 0
             if parent.tried < parent.count:
                 return
             for sibling in range(parent.first, parent.first + parent.count):
@@ -153,13 +155,15 @@ def _simulate(
             result = rules.outcome(game, state, params, game.max_length)
 
         nodes[ROOT].visits += 1
-        for level in range(depth):
-            child = path[level + 1]
+        for level in range(depth, 0, -1):
+            child, parent = path[level], nodes[path[level - 1]]
             visited = nodes[child]
             visited.visits += 1
-            visited.total += nodes[path[level]].sign * result
+            visited.total += parent.sign * result
             tree.mean[child] = np.float32(visited.total) / np.float32(visited.visits)
             tree.spread[child] = uncertainty(visited.visits)
+            if parent.can_draw and visited.total < 0:
+                result = DRAW  # the move was only being checked: its player would take the draw
         if proofs and node.result != ONGOING:
             _prove(tree, path, depth)
     return used, rollout_moves
@@ -229,17 +233,15 @@ class UCT(Player):
 
 
 def _ranked(tree: Tree, parent: int) -> list[tuple[int, int, float]]:
-    """(child, visits, value) for each move tried, best first: by exact result, then visits, then value."""
-    _, _, first, _, tried, sign, _, _ = tree.nodes[parent].item()
-    rows = [
-        (sign * result, visits, sign * result, child)
-        if result != ONGOING
-        else (0, visits, total / visits, child)
-        for child, (visits, total, *_, result, _) in enumerate(
-            tree.nodes[first : first + tried].tolist(), first
-        )
-    ]
-    return [(child, visits, float(value)) for _, visits, value, child in sorted(rows, reverse=True)]
+    """(child, visits, value) for each move tried, best first: by what is proven, then visits, then value."""
+    _, _, first, _, tried, sign, can_draw, _, _ = tree.nodes[parent].item()
+    rows = []
+    for child, (visits, total, *_, result, _) in enumerate(tree.nodes[first : first + tried].tolist(), first):
+        if result == ONGOING:
+            rows.append((-0.5 if can_draw and total < 0 else 0.5 * can_draw, visits, total / visits, child))
+        else:
+            rows.append((sign * result, visits, float(sign * result), child))
+    return [(child, visits, value) for _, visits, value, child in sorted(rows, reverse=True)]
 
 
 def _report(tree: Tree, position: Position) -> Analysis:
@@ -254,5 +256,8 @@ def _report(tree: Tree, position: Position) -> Analysis:
         candidates.append(Candidate(line[0], visits, value, 1 / len(legal), tuple(line)))
     best, simulations, proven = candidates[0], int(root["visits"]), bool(root["result"] != ONGOING)
     policy = {names[action]: 0.0 for action in legal}
-    policy |= {best.move: 1.0} if proven else {each.move: each.visits / simulations for each in candidates}
+    if proven or root["can_draw"]:  # visits go to the moves in doubt, so they no longer measure merit
+        policy[best.move] = 1.0
+    else:
+        policy |= {each.move: each.visits / simulations for each in candidates}
     return Analysis(best.move, best.value, policy, tuple(candidates), simulations, proven)
