@@ -85,7 +85,7 @@ def init(rules: Any, state: np.ndarray, params: np.ndarray) -> None:
 
 @inline_kernel
 def legal(rules: Any, state: np.ndarray, params: np.ndarray, moves: np.ndarray) -> int:
-    """Write the legal actions to `moves` (int32, `rules.actions` long), ignoring history. Returns how many."""
+    """Write the legal actions, ignoring history, to `moves` (int32, one an action). Returns how many."""
     return _call("legal", rules.legal, (state, params, moves))
 
 

@@ -1,0 +1,25 @@
+"""What this machine offers."""
+
+import os
+import shutil
+
+import psutil
+
+
+def cores() -> int:
+    """How many processors this process may use."""
+    process = psutil.Process()
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
+
+
+def choose_device(device: str) -> str:
+    """`cpu` or `cuda` for a `device` setting. Loads torch only if CUDA is asked for or may be there."""
+    if device not in ("auto", "cpu", "cuda"):
+        raise ValueError(f"device must be auto, cpu or cuda, not {device!r}")
+    if device == "cpu" or (device == "auto" and not shutil.which("nvidia-smi")):
+        return "cpu"
+    import torch
+
+    if device == "cuda" and not torch.cuda.is_available():
+        raise ValueError("device=cuda, but torch finds no CUDA GPU here")
+    return "cuda" if torch.cuda.is_available() else "cpu"
