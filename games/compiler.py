@@ -37,6 +37,8 @@ def _compile(function: F, **options: Any) -> F:
         # Numba names a cache file after the function and watches only that function's own file. With the
         # digest in the name, an edit to a kernel that was compiled in from elsewhere is noticed too.
         function.__qualname__ += "_" + _digest(function.__globals__)
+        # Numba caches beside the code's file. For a user's game, `__file__` is games.loader's stored copy.
+        function.__code__ = function.__code__.replace(co_filename=function.__globals__["__file__"])
     return cast(F, numba.njit(cache=cache, nogil=True, error_model="numpy", **options)(function))
 
 

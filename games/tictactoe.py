@@ -4,12 +4,15 @@ import numpy as np
 
 from games.compiler import lean_kernel
 from games.game import Game
+from games.rng import random_below
 from games.rules import DRAW, FIRST_WINS, ONGOING, SECOND_WINS
 from games.symmetry import all_symmetries
 
 PLY = 2
 LINES = (0o700, 0o070, 0o007, 0o444, 0o222, 0o111, 0o421, 0o124)
 HAS_LINE = np.array([any(marks & line == line for line in LINES) for marks in range(512)])
+# By the set of taken cells: the free ones come first.
+FREE = np.array([sorted(range(9), key=lambda cell: taken >> cell & 1) for taken in range(512)], np.int8)
 
 
 @lean_kernel
@@ -19,11 +22,9 @@ def init(state: np.ndarray, params: np.ndarray) -> None:
 
 @lean_kernel
 def legal(state: np.ndarray, params: np.ndarray, moves: np.ndarray) -> int:
-    count = 0
-    for cell in range(9):
-        moves[count] = cell
-        count += ~(state[0] | state[1]) >> cell & 1
-    return count
+    for i in range(9):
+        moves[i] = FREE[state[0] | state[1], i]
+    return 9 - state[PLY]
 
 
 @lean_kernel
@@ -47,6 +48,19 @@ def outcome(state: np.ndarray, params: np.ndarray) -> int:
 
 
 @lean_kernel
+def playout(state: np.ndarray, params: np.ndarray, weights: np.ndarray, rng: np.ndarray, limit: int) -> int:
+    if outcome(state, params) != ONGOING:
+        return 0
+    first = ply = state[PLY]
+    mine, theirs = state[ply & 1], state[~ply & 1]
+    while ply < 9 and ply - first < limit and not HAS_LINE[theirs]:
+        mine, theirs = theirs, mine | 1 << FREE[mine | theirs, random_below(rng, 9 - ply)]
+        ply += 1
+    state[ply & 1], state[~ply & 1], state[PLY] = mine, theirs, ply
+    return ply - first
+
+
+@lean_kernel
 def cells(state: np.ndarray, params: np.ndarray, out: np.ndarray) -> None:
     for cell in range(9):
         out[cell] = (state[0] >> cell & 1) + 2 * (state[1] >> cell & 1)
@@ -65,6 +79,7 @@ def make() -> Game:
         to_play=to_play,
         outcome=outcome,
         cells=cells,
+        playout=playout,
         symmetries=all_symmetries(3, 3),
         player_names=("X", "O"),
     )
