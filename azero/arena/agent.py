@@ -1,0 +1,143 @@
+"""A trained network as a player."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from azero import hardware
+from azero.network import checkpoint as checkpoints
+from azero.network.checkpoint import Checkpoint
+from azero.network.inference import Inference
+from azero.network.settings import Shape, shape_of
+from azero.plugins import read_source
+from azero.search.encoding import new_encoder
+from azero.search.player import Analysis, Budget, Player
+from azero.search.searcher import Searcher
+from azero.search.settings import SearchSettings
+from games import Game, Position
+
+ALL_SYMMETRIES = 8
+LEAVES_IN_FLIGHT = {"cpu": 16, "cuda": 64}
+
+
+def fitted(search: SearchSettings, shape: Shape) -> SearchSettings:
+    """`search` for a network of this shape: without a score head, the result is all that counts."""
+    return search if shape.score else replace(search, score_weight=0.0)
+
+
+class Agent(Player):
+    """Searches with a network. A budget of 0 simulations plays the network's first choice.
+
+    The tree is kept from one call to the next, when the new position follows from the old one. An
+    agent serves one thread at a time.
+    """
+
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        game: Game,
+        *,
+        name: str = "azero",
+        search: SearchSettings | None = None,
+        device: str = "cpu",
+        threads: int = 1,
+        seed: int | None = None,
+        network_source: str | None = None,
+    ) -> None:
+        net, shape = checkpoint.net, shape_of(game, checkpoint.net)
+        self.checkpoint, self.game, self.name = checkpoint, game, name
+        self.inference = Inference(
+            shape, device=device, threads=threads, precision=net.inference, source=network_source
+        )
+        self.inference.load(checkpoint)
+        search = fitted(search or SearchSettings(), shape)
+        self.budget = Budget(search.simulations)
+        encoder = new_encoder(game, net.history, net.hints)
+        self._searcher = Searcher(game, encoder, self.inference, search, seed, LEAVES_IN_FLIGHT[device])
+
+    @property
+    def evaluations(self) -> int:
+        """How many positions the network has been run on."""
+        return self._searcher.evaluations
+
+    def evaluate(self, positions: Sequence[Position], symmetries: int = 1) -> list[Analysis]:
+        """The raw network's policy, value, score and ownership, averaged over up to that many symmetries.
+
+        A finished position is allowed, for its ownership; its policy is empty.
+        """
+        self._check(positions)
+        chunks = (positions[start : start + 256] for start in range(0, len(positions), 256))
+        return [analysis for chunk in chunks for analysis in self._searcher.evaluate(chunk, symmetries)]
+
+    def think(
+        self, position: Position, budget: Budget | None = None, every: float = 0.1
+    ) -> Iterator[Analysis]:
+        """Search, yielding the analysis so far `every` so many seconds and at the end. Stop reading to stop."""
+        if position.over:
+            raise ValueError("the game is over, so there is no move to choose")
+        budget = self.budget if budget is None or budget == Budget() else budget
+        (raw,) = self.evaluate([position], ALL_SYMMETRIES if budget.simulations == 0 else 1)
+        if budget.simulations == 0:
+            yield raw
+            return
+        due = time.monotonic() + every
+        for _ in self._searcher.run([position], budget):
+            if time.monotonic() >= due:
+                yield replace(self._searcher.analysis(0), score=raw.score, ownership=raw.ownership)
+                due = time.monotonic() + every
+        yield replace(self._searcher.analysis(0), score=raw.score, ownership=raw.ownership)
+
+    def search(self, position: Position, budget: Budget) -> Analysis:
+        return next(self.think(position, budget, every=float("inf")))
+
+    def search_many(self, positions: Sequence[Position], budget: Budget) -> list[Analysis]:
+        """Several positions share the network's batches. Their analyses have no candidates or ownership."""
+        if len(positions) < 2:
+            return super().search_many(positions, budget)
+        if budget.simulations == 0:
+            return self.evaluate(positions, ALL_SYMMETRIES)
+        self._check(positions)
+        group = max(1, min(128, 200_000 // (budget.simulations or 10_000)))  # bounds the trees' memory
+        results = []
+        for start in range(0, len(positions), group):
+            batch = positions[start : start + group]
+            for _ in self._searcher.run(batch, budget):
+                pass
+            results += [self._searcher.analysis(t, detail=False) for t in range(len(batch))]
+        return results
+
+    def _check(self, positions: Sequence[Position]) -> None:
+        for position in positions:
+            if (position.game.label, position.game.actions) != (self.game.label, self.game.actions):
+                raise ValueError(f"{self.name} plays {self.game.label}, not {position.game.label}")
+
+
+def load(
+    source: str | Path,
+    *,
+    game: Game | None = None,
+    network: str | Path | None = None,
+    search: SearchSettings | None = None,
+    device: str = "auto",
+    threads: int | None = None,
+    seed: int | None = None,
+) -> Agent:
+    """An agent from a shipped network's name, a checkpoint file, or a run folder's newest checkpoint.
+
+    A checkpoint holds no code, so your own game needs `game=games.load(FILE)`, and your own network
+    needs `network=FILE`. Raises ValueError.
+    """
+    checkpoint = checkpoints.read(checkpoints.find(source))
+    if checkpoint.kind == "file" and network is None:
+        raise ValueError(f"{source} holds the weights of your own network: name its file with net.path=FILE")
+    return Agent(
+        checkpoint,
+        checkpoint.matching_game(game),
+        name=str(source),
+        search=search,
+        device=hardware.choose_device(device),
+        threads=threads or 1,
+        seed=seed,
+        network_source=read_source("net.path", network) if checkpoint.kind == "file" else None,
+    )

@@ -1,0 +1,154 @@
+"""Choosing and running the fastest faithful form of a network."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+
+import numpy as np
+
+from azero.network.checkpoint import Checkpoint
+from azero.network.graph import FloatGraph, Int8Graph
+from azero.network.settings import Shape
+from azero.search.model import Evaluator, Outputs
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read as the library loads
+import onnxruntime
+
+log = logging.getLogger(__name__)
+
+MAX_POLICY_ERROR = 0.02  # mean KL divergence from the float network, in nats
+MAX_VALUE_ERROR = 0.04  # mean absolute difference
+HEADROOM = 1.1  # other positions reach a little further than the probe's
+WEIGHT_MAXIMA = (127, 63)  # x86 without VNNI can saturate with the first, and cannot with the second
+
+
+def as_outputs(named: Mapping[str, np.ndarray]) -> Outputs:
+    count = len(named["policy"])
+    score = named["score"].reshape(count) if "score" in named else np.zeros(count, np.float32)
+    ownership = (
+        named["ownership"].reshape(count, -1) if "ownership" in named else np.zeros((count, 0), np.float32)
+    )
+    return Outputs(named["policy"], named["value"].reshape(count), score, ownership)
+
+
+class OnnxEvaluator:
+    def __init__(self, model: bytes, name: str, threads: int, optimise: bool = True) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+        options.log_severity_level = 4  # errors arrive as exceptions
+        options.enable_mem_pattern = False  # it plans memory anew for each batch size
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        if not optimise:
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        self.name = name
+        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        self._outputs = [output.name for output in self._session.get_outputs()]
+
+    def run(self, planes: np.ndarray) -> dict[str, np.ndarray]:
+        return dict(zip(self._outputs, self._session.run(self._outputs, {"planes": planes}), strict=True))
+
+    def __call__(self, planes: np.ndarray) -> Outputs:
+        return as_outputs(self.run(planes))
+
+
+def errors(reference: Outputs, other: Outputs) -> tuple[float, float]:
+    """How far `other` strays: the policies' mean KL divergence, and the values' mean difference."""
+    p, q = (out.policy - np.logaddexp.reduce(out.policy, 1, keepdims=True) for out in (reference, other))
+    return float((np.exp(p) * (p - q)).sum(1).mean()), float(np.abs(reference.value - other.value).mean())
+
+
+def _seconds(evaluator: Evaluator, planes: np.ndarray) -> float:
+    times = []
+    for _ in range(4):
+        started = time.perf_counter()
+        evaluator(planes)
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+class Inference:
+    """An evaluator that can be refilled with new weights of the same shape."""
+
+    def __init__(
+        self, shape: Shape, *, device: str, threads: int, precision: str, source: str | None = None
+    ) -> None:
+        """`precision` is a `net.inference` setting, and `source` the text of a user's network file."""
+        self.shape, self.device, self.threads, self.precision, self.source = (
+            shape,
+            device,
+            threads,
+            precision,
+            source,
+        )
+        self.name = ""  # of the back end in use
+        self._on_torch = device == "cuda"
+        self._evaluator: Evaluator | None = None
+
+    def __call__(self, planes: np.ndarray) -> Outputs:
+        assert self._evaluator is not None, "no weights have been loaded"
+        return self._evaluator(planes)
+
+    def load(self, checkpoint: Checkpoint) -> None:
+        if not self._on_torch:
+            evaluator = self._tower(checkpoint) if self.source is None else self._exported(checkpoint)
+            if evaluator is not None:
+                self._evaluator, self.name = evaluator, evaluator.name
+                return
+        from azero.network import torch_inference
+
+        if not isinstance(self._evaluator, torch_inference.TorchEvaluator):
+            self._evaluator = torch_inference.make(self.shape, self.source, self.device, self.threads)
+        self._evaluator.load(checkpoint.weights)
+        self.name, self._on_torch = self._evaluator.name, True
+
+    def _tower(self, checkpoint: Checkpoint) -> OnnxEvaluator:
+        graph = FloatGraph(self.shape, checkpoint.weights)
+        try:
+            watched = OnnxEvaluator(graph.build(watched=True), "float", self.threads, optimise=False).run(
+                checkpoint.probe
+            )
+        except Exception as error:  # ONNX Runtime's errors share no narrower class
+            raise ValueError("the checkpoint's weights do not fit the network that it describes") from error
+        ranges = {
+            name: (HEADROOM * watched[name].min(), HEADROOM * watched[name].max())
+            for name in graph.activations
+        }
+        quantised = (Int8Graph(self.shape, checkpoint.weights, ranges, top).build() for top in WEIGHT_MAXIMA)
+        plain = FloatGraph(self.shape, checkpoint.weights).build
+        return self._choose(plain, quantised, as_outputs(watched), checkpoint.probe)
+
+    def _exported(self, checkpoint: Checkpoint) -> OnnxEvaluator | None:
+        from azero.network import export
+        from azero.network.models import make_model
+
+        model = make_model(self.shape, self.source, checkpoint.weights)
+        try:
+            plain = export.to_onnx(model, checkpoint.probe)
+            reference = OnnxEvaluator(plain, "float", self.threads)(checkpoint.probe)
+            export.check_agrees(model, checkpoint.probe, reference)
+        except Exception as error:  # whatever a user's code or the exporter may raise
+            reason = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+            log.warning("The network cannot be exported to ONNX, so it runs on plain torch: %s", reason)
+            return None
+        return self._choose(
+            lambda: plain, export.quantised(plain, checkpoint.probe), reference, checkpoint.probe
+        )
+
+    def _choose(
+        self, plain: Callable[[], bytes], quantised: Iterator[bytes], reference: Outputs, probe: np.ndarray
+    ) -> OnnxEvaluator:
+        """The first int8 model that is accurate, unless float is faster. Speed is compared only once."""
+        start = partial(OnnxEvaluator, threads=self.threads)
+        for model in quantised if self.precision != "float" else ():
+            evaluator = start(model, "int8", optimise=self.source is not None)
+            policy_error, value_error = errors(reference, evaluator(probe))
+            if policy_error <= MAX_POLICY_ERROR and value_error <= MAX_VALUE_ERROR:
+                if self.precision == "auto":
+                    faster = _seconds(evaluator, probe[:16]) < _seconds(start(plain(), "float"), probe[:16])
+                    self.precision = "int8" if faster else "float"
+                if self.precision == "int8":
+                    return evaluator
+                break
+        return start(plain(), "float")

@@ -1,0 +1,62 @@
+"""Making a torch model, ours or a user's, and moving weights in and out of it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from azero.network.settings import Shape
+from azero.network.tower import Tower
+from azero.plugins import function_from
+from azero.search.encoding import BYTE_MAX
+
+
+def make_model(
+    shape: Shape, source: str | None, weights: Mapping[str, np.ndarray] | None = None
+) -> nn.Module:
+    """The tower, or what `make_network` in the user's `source` returns, in evaluation mode."""
+    model = Tower(shape) if source is None else function_from(source, "net.path", "make_network")(shape)
+    if not isinstance(model, nn.Module):
+        raise ValueError("net.path: make_network must return a torch.nn.Module")
+    if weights is not None:
+        load_weights(model, weights)
+    return model.eval()
+
+
+def load_weights(model: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
+    try:
+        model.load_state_dict({name: torch.tensor(weight) for name, weight in weights.items()})
+    except RuntimeError as error:
+        raise ValueError(
+            f"the stored weights do not fit the network: {str(error).splitlines()[1].strip()}"
+        ) from error
+
+
+def weights_of(model: nn.Module) -> dict[str, np.ndarray]:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in model.state_dict().items()}
+
+
+def as_input(planes: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
+    """Bytes (batch, rows, cols, planes) as a model takes them: (batch, planes, rows, cols) in [0, 1]."""
+    return (planes.to(dtype) * (1 / BYTE_MAX)).permute(0, 3, 1, 2)
+
+
+def heads_of(shape: Shape) -> list[str]:
+    return ["policy", "value"] + ["score"] * shape.score + ["ownership"] * shape.ownership
+
+
+def check_outputs(model: nn.Module, shape: Shape) -> None:
+    """Raise ValueError unless a user's model returns what search and training need."""
+    count = 3
+    with torch.no_grad():
+        outputs = model(as_input(torch.zeros(count, shape.rows, shape.cols, shape.planes, dtype=torch.uint8)))
+    sizes = {"policy": (shape.actions,), "value": (), "score": (), "ownership": (shape.rows * shape.cols,)}
+    for head in heads_of(shape):
+        if not isinstance(outputs, dict) or head not in outputs:
+            hint = "" if head in ("policy", "value") else ", or set net.extra_heads=false"
+            raise ValueError(f"net.path: the network must return a dict with {head!r}{hint}")
+        if (found := tuple(outputs[head].shape)) != (count, *sizes[head]):
+            raise ValueError(
+                f"net.path: {head!r} for a batch of {count} has shape {found}, not {(count, *sizes[head])}"
+            )

@@ -1,0 +1,67 @@
+"""What a network looks like. Free of torch."""
+
+from dataclasses import dataclass
+
+from azero.search.encoding import plane_count
+from azero.validation import check_choice, check_ranges
+from games import Game
+
+
+@dataclass
+class NetSettings:
+    blocks: int | None = None  # None: chosen from the game, the budget and the hardware
+    channels: int | None = None
+    history: int = 0  # earlier boards among the input planes
+    hints: bool = True  # the game's hand-made planes, such as liberties
+    extra_heads: bool = True  # ownership and score, where the game offers them
+    path: str | None = None  # a Python file with your own make_network(shape)
+    inference: str = "auto"  # on a CPU: int8 where it is accurate, float, or auto for the faster
+
+    def __post_init__(self) -> None:
+        check_ranges(self, "net.", blocks=(1, 80), channels=(4, 1024), history=(0, 16))
+        check_choice("net.inference", self.inference, ("auto", "int8", "float"))
+
+
+@dataclass(frozen=True)
+class Shape:
+    """All that building a network needs to know."""
+
+    rows: int
+    cols: int
+    planes: int  # of the input
+    action_planes: int
+    extra_actions: int
+    ownership: bool
+    score: bool
+    blocks: int
+    channels: int
+
+    @property
+    def actions(self) -> int:
+        return self.action_planes * self.rows * self.cols + self.extra_actions
+
+    @property
+    def flat_head(self) -> bool:
+        """Actions that belong to no cell need to know where things are, which pooling forgets."""
+        return self.extra_actions > 2 or self.action_planes == 0
+
+
+def shape_of(game: Game, net: NetSettings) -> Shape:
+    assert net.blocks is not None and net.channels is not None
+    return Shape(
+        rows=game.rows,
+        cols=game.cols,
+        planes=plane_count(game, net.history, net.hints),
+        action_planes=game.action_planes,
+        extra_actions=game.extra_actions,
+        ownership=net.extra_heads and game.ownership is not None,
+        score=net.extra_heads and game.score is not None,
+        blocks=net.blocks,
+        channels=net.channels,
+    )
+
+
+# The residual tower's fixed sizes, which its torch module and its ONNX graph share.
+HIDDEN = 64
+FLAT_CHANNELS = 8
+NORM_EPSILON = 1e-5

@@ -1,0 +1,184 @@
+"""Answering the tree's leaves with a game's rules and a network, through a cache."""
+
+import math
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from azero.search.encoding import Encoder, draw_planes, play_row, turn_planes
+from azero.search.puct import next_leaf
+from azero.search.tree import NONE, Forest, back_up, expand, finish, sign_of
+from games import Game, rules
+from games.compiler import copy_into, flat_view, inline_kernel, lean_kernel
+from games.rng import hash_words, random_below
+
+CACHE_FLOATS = 1 << 22
+
+
+class Outputs(NamedTuple):
+    """A network's answers, all float32 and for the player to move."""
+
+    policy: np.ndarray  # (batch, actions): logits
+    value: np.ndarray  # (batch,) in [-1, 1]
+    score: np.ndarray  # (batch,) in units of `score_unit`; zeros without that head
+    ownership: np.ndarray  # (batch, cells) in [-1, 1]; (batch, 0) without that head
+
+
+class Evaluator(Protocol):
+    def __call__(self, planes: np.ndarray) -> Outputs:
+        """`planes` is uint8 (batch, rows, cols, planes). The result is valid until the next call."""
+
+
+@lean_kernel
+def score_unit(area: int) -> float:
+    """A clear margin on this board: 15 points on 9x9."""
+    return math.sqrt(area) * 5 / 3
+
+
+LEAF = np.dtype(
+    [("key", np.uint64), ("tree", np.int32), ("slot", np.int32), ("symmetry", np.int32)], align=True
+)
+VALUE, UTILITY, PRIORS = range(3)  # the columns of a cached answer
+
+
+class Model(NamedTuple):
+    """The games at the roots of a forest, and the working space for answering their leaves."""
+
+    encoder: Encoder
+    roots: np.ndarray  # int64 (trees, width): each root's row
+    params: np.ndarray  # int64 (trees, parameters)
+    plies: np.ndarray  # int64 (trees,): how far each game has come
+    seen: np.ndarray  # int64 (trees, room): each game's repeat keys, then those of the path being searched
+    seen_counts: np.ndarray  # int64 (trees,)
+    shortlist: bool  # whether to search only the game's `sensible` moves
+    moves: np.ndarray  # int32 (actions,)
+    leaves: np.ndarray  # LEAF (batch,): those waiting for the network
+    planes: np.ndarray  # uint8 (batch, rows, cols, planes)
+    keys: np.ndarray  # uint64 (entries,): a direct-mapped cache; 0 marks an empty entry
+    answers: np.ndarray  # float32 (entries, PRIORS + actions)
+
+
+def tree_width(encoder: Encoder) -> int:
+    """A node's state is the encoder's row, then the position's repeat key."""
+    return encoder.width + 1
+
+
+def new_model(game: Game, encoder: Encoder, *, trees: int, batch: int, room: int, shortlist: bool) -> Model:
+    entries = 1 << int(math.log2(CACHE_FLOATS / (PRIORS + game.actions)))
+    return Model(
+        encoder,
+        np.zeros((trees, encoder.width), np.int64),
+        np.zeros((trees, len(game.params)), np.int64),
+        np.zeros(trees, np.int64),
+        np.zeros((trees, room if game.repeat_key else 0), np.int64),
+        np.zeros(trees, np.int64),
+        shortlist,
+        np.empty(game.actions, np.int32),
+        np.empty(batch, LEAF),
+        np.empty((batch, *encoder.full.shape), np.uint8),
+        np.zeros(entries, np.uint64),
+        np.empty((entries, PRIORS + game.actions), np.float32),
+    )
+
+
+@inline_kernel
+def _utility(config: Any, value: float, score: float) -> float:
+    return value + config.score_weight * (math.tanh(score) - value)
+
+
+@lean_kernel
+def _step(forest: Forest, model: Model, t: int, slot: int) -> int:
+    """Work out a new leaf's state. Returns how many moves it has, now in `model.moves`; 0 ends the game."""
+    game, nodes, states, params = model.encoder.rules, forest.nodes[t], forest.states[t], model.params[t]
+    node, row = nodes[slot], states[slot]
+    state = row[: game.state_size]
+    if slot == 0:
+        copy_into(row, model.roots[t])
+    else:
+        copy_into(row, states[node.parent])
+        play_row(model.encoder, row[:-1], params, node.action)
+    outcome = rules.outcome(game, state, params, model.plies[t] + node.depth)
+    if outcome != rules.ONGOING:
+        margin = rules.score(game, state, params) / score_unit(game.rows * game.cols)
+        finish(forest, t, slot, outcome, _utility(forest.config, outcome, margin))
+        return 0
+    seen = model.seen_counts[t]
+    if game.repeat_key:
+        row[-1] = rules.repeat_key(game, state, params)
+        step = slot
+        while step > 0:
+            model.seen[t, seen] = states[step, -1]
+            seen += 1
+            step = nodes[step].parent
+    count = rules.allowed(game, state, params, model.seen[t, :seen], model.moves)
+    if count == 0:
+        raise ValueError("the game is not over, yet it has no legal move")
+    if model.shortlist:
+        count = rules.sensible(game, state, params, model.moves, count)
+    expand(forest, t, slot, rules.to_play(game, state, params), model.moves[:count])
+    return count
+
+
+@lean_kernel
+def _answer(forest: Forest, t: int, slot: int, answer: np.ndarray) -> None:
+    node = forest.nodes[t, slot]
+    edges, priors = forest.edges[t, node.first_edge :], answer[PRIORS:]
+    for i in range(node.edges):
+        edges[i].prior = priors[i]
+    back_up(forest.nodes[t], slot, sign_of(node) * answer[VALUE], sign_of(node) * answer[UTILITY])
+
+
+@lean_kernel
+def gather(forest: Forest, model: Model, per_tree: int, most_nodes: int) -> int:
+    """Search until each tree has `per_tree` leaves that only the network can answer, is done, or holds
+    `most_nodes`. Returns how many leaves there are; their inputs start `model.planes`.
+    """
+    encoder, batch = model.encoder, 0
+    for t in range(len(forest.trees)):
+        limit = batch + per_tree
+        while batch < limit and forest.trees[t].nodes < most_nodes:
+            slot = next_leaf(forest, t)
+            if slot == NONE:
+                break
+            count = _step(forest, model, t, slot)
+            if count == 0:
+                continue
+            mover = forest.nodes[t, slot].mover
+            draw_planes(encoder, forest.states[t, slot, :-1], model.params[t], mover)
+            # The key covers all that the answer depends on: the planes, their view, and the moves.
+            key = hash_words(flat_view(encoder.full, np.uint32), hash_words(model.moves[:count], mover))
+            entry = key & np.uint64(len(model.keys) - 1)
+            if model.keys[entry] == key:
+                _answer(forest, t, slot, model.answers[entry])
+                continue
+            leaf = model.leaves[batch]
+            leaf.key, leaf.tree, leaf.slot = key, t, slot
+            leaf.symmetry = random_below(forest.rng, encoder.cells.shape[1])
+            turn_planes(encoder, mover, leaf.symmetry, model.planes[batch])
+            batch += 1
+    return batch
+
+
+@lean_kernel
+def scatter(forest: Forest, model: Model, policy: np.ndarray, value: np.ndarray, score: np.ndarray) -> None:
+    """Hand the network's outputs to the leaves that `gather` collected."""
+    for index in range(len(value)):
+        leaf, logits = model.leaves[index], policy[index]
+        node = forest.nodes[leaf.tree, leaf.slot]
+        edges = forest.edges[leaf.tree, node.first_edge : node.first_edge + node.edges]
+        places = model.encoder.actions[node.mover, leaf.symmetry]
+        entry = leaf.key & np.uint64(len(model.keys) - 1)
+        model.keys[entry] = leaf.key
+        answer = model.answers[entry]
+        answer[VALUE], answer[UTILITY] = value[index], _utility(forest.config, value[index], score[index])
+        priors = answer[PRIORS : PRIORS + len(edges)]
+        top, total = np.float32(-np.inf), np.float32(0)
+        for i in range(len(edges)):  # the softmax is over the legal moves alone, so it is always finite
+            priors[i] = logits[places[np.uint32(edges[i].action)]]
+            top = max(top, priors[i])
+        for i in range(len(edges)):
+            priors[i] = math.exp(priors[i] - top)
+            total += priors[i]
+        for i in range(len(edges)):
+            priors[i] /= total
+        _answer(forest, leaf.tree, leaf.slot, answer)
