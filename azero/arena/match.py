@@ -17,6 +17,10 @@ REPEATS = 20  # after this many unusable draws in a row, the openings of one len
 class PlayerFailure(ValueError):
     """A player crashed, hung or broke the rules. The message names it."""
 
+    def __init__(self, player: str, what: str) -> None:
+        super().__init__(f"{player} {what}")
+        self.player = player
+
 
 class Start(NamedTuple):
     """One game of a match, before it is played. Games 2k and 2k + 1 share an opening."""
@@ -176,8 +180,8 @@ def play_games(
                     live[start] = live[start] if resigned else live[start].play(analysis.move)
                 except IllegalMove:
                     after = " ".join(live[start].moves) or "no moves"
-                    message = f"{player.name} played the illegal move {analysis.move!r} after {after}"
-                    raise PlayerFailure(message) from None
+                    what = f"played the illegal move {analysis.move!r} after {after}"
+                    raise PlayerFailure(player.name, what) from None
                 if resigned or live[start].over:
                     yield _record(start, live.pop(start), resigned)
 

@@ -1,0 +1,161 @@
+"""Whole evaluations: a match or a round robin, and a pool of runs."""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import games
+from azero.arena import display, report
+from azero.arena.display import say
+from azero.arena.entrants import Spec, Venue, distinct, parse
+from azero.arena.match import GameRecord, paired_starts
+from azero.arena.rating import SequentialTest
+from azero.arena.runs import SETTINGS_FILE, Run, differences, group_seeds, read_run
+from azero.arena.settings import AUTO, MAX_PLAYERS, EvaluateSettings, MatchSettings
+from azero.arena.tournament import Tournament
+from azero.files import write_atomic
+from azero.hardware import cores
+from azero.network import checkpoint
+from games import Game
+
+
+def _choose_game(settings: MatchSettings, specs: Sequence[Spec]) -> Game:
+    """The game in the settings, or else the first network's with any options that were given."""
+    wanted = settings.game
+    if wanted.name != AUTO:
+        return wanted.make()
+    if wanted.path is not None:
+        return replace(wanted, name="file").make()
+    changes = {key: value for key, value in asdict(wanted).items() if value is not None and key != "name"}
+    if source := next((spec.network for spec in specs if spec.network), None):
+        game = checkpoint.read(checkpoint.find(source)).matching_game()
+        return games.make(game.name, **{**game.options, **changes})
+    if any(spec.kind == "gtp" for spec in specs):
+        return games.make("go", **changes)
+    raise ValueError("no player is a network, so name the game, as in game=connect4")
+
+
+def _venue(settings: MatchSettings, specs: Sequence[Spec]) -> Venue:
+    game = _choose_game(settings, specs)
+    game.rules  # noqa: B018  compiled once here, not in a race between threads
+    paired_starts(game, 1, settings.seed, settings.opening)  # refuses an opening that is too long
+    return Venue(game, settings.search, settings.device, settings.timeout, settings.net.path)
+
+
+@contextlib.contextmanager
+def _holding(
+    command: str,
+    settings: MatchSettings,
+    game: Game,
+    matches: int,
+    conclude: Callable[[Tournament, Path], None],
+    test: SequentialTest | None = None,
+) -> Iterator[Tournament]:
+    """A tournament with a progress bar. `conclude` reports the finished games, however it ends."""
+    folder = report.new_folder(command, settings.out)
+    counter = display.GameCounter(matches * settings.games, tally=matches == 1)
+
+    def on_game(first: str, second: str, record: GameRecord) -> None:
+        report.append_game(folder, game, first, second, record)
+        counter.count(record)
+
+    workers = settings.workers or cores()
+    tournament = Tournament(game, settings.games, settings.seed, workers, settings.opening, test, on_game)
+    try:
+        with counter:
+            yield tournament
+    finally:
+        if tournament.results():
+            conclude(tournament, folder)
+            say(f"\nThe results and the games are in {folder}")
+        elif settings.out is None:
+            folder.rmdir()
+    if tournament.failures:
+        raise ValueError("; ".join(tournament.failures.values()))
+
+
+def evaluate(settings: EvaluateSettings) -> None:
+    """Every player against every other; or, given one run folder, that run's checkpoints."""
+    if len(settings.players) == 1:
+        folder = Path(settings.players[0]).expanduser()
+        if not (folder / SETTINGS_FILE).is_file():
+            raise ValueError(f"{settings.players[0]} needs an opponent; only a run folder can stand alone")
+        return rate_runs("evaluate", settings, [read_run(folder, settings.checkpoints)])
+    specs = [parse(text) for text in settings.players]
+    venue, test = _venue(settings, specs), settings.test()
+    entrants = distinct([venue.entrant(spec) for spec in specs])
+    pairs = list(itertools.combinations(entrants, 2))
+
+    def conclude(tournament: Tournament, folder: Path) -> None:
+        results = tournament.results()
+        played = {name for result in results for name in (result.first, result.second)}
+        anchor = next(entrant.name for entrant in reversed(entrants) if entrant.name in played)
+        ratings = tournament.ratings(anchor)
+        report.write_summary(folder, tournament, entrants, anchor, settings=asdict(settings))
+        say(display.match_table(venue.game, results))
+        say("")
+        say(display.rating_table(ratings))
+        if test:
+            say("\n" + _verdict(test, next(iter(tournament.verdicts.values()), None), results[0].first))
+        from azero.arena.plots import rating_chart  # Matplotlib is slow to load
+
+        write_atomic(folder / report.PLOT, rating_chart(ratings, anchor))
+
+    with _holding("evaluate", settings, venue.game, len(pairs), conclude, test) as tournament:
+        tournament.play(pairs)
+
+
+def _verdict(test: SequentialTest, verdict: str | None, player: str) -> str:
+    if verdict is None:
+        return "The sequential test is undecided; it needs more games."
+    accepted, rejected = (test.high, test.low) if verdict == "high" else (test.low, test.high)
+    return f"The sequential test puts {player} at {accepted:+g} Elo rather than {rejected:+g}."
+
+
+def rate_runs(command: str, settings: MatchSettings, runs: Sequence[Run]) -> None:
+    """Rate the runs' checkpoints in one pool."""
+    if (count := sum(len(run.stages) for run in runs)) > MAX_PLAYERS:
+        raise ValueError(f"{count} checkpoints are more than {MAX_PLAYERS}; lower checkpoints=")
+    specs = [
+        [Spec(str(s.path), "network", str(s.path), {"name": s.name}) for s in run.stages] for run in runs
+    ]
+    venue, groups = _venue(settings, specs[0]), group_seeds(runs)
+    chains = [[venue.entrant(spec, check=spec is chain[-1]) for spec in chain] for chain in specs]
+    anchor = venue.entrant(parse(settings.anchor))
+
+    def conclude(tournament: Tournament, folder: Path) -> None:
+        ratings, entrants = tournament.ratings(anchor.name), [anchor, *itertools.chain(*chains)]
+        differing = {key: {run.name: run.settings.get(key) for run in runs} for key in differences(runs)}
+        extra = {"groups": {label: [run.name for run in members] for label, members in groups.items()}}
+        report.write_summary(
+            folder,
+            tournament,
+            entrants,
+            anchor.name,
+            **extra,
+            differences=differing,
+            settings=asdict(settings),
+        )
+        report.write_curves(folder, groups, ratings)
+        if len(runs) == 1:
+            say(display.stage_table(runs[0], ratings))
+        else:
+            finals = [run.stages[-1].name for run in runs if run.stages[-1].name in ratings]
+            best = max(finals, key=lambda name: ratings[name].elo, default=anchor.name)
+            say(display.run_table(groups, ratings, tournament.ratings(best)))
+            say("")
+            say(
+                display.difference_table(groups)
+                if differing
+                else "The runs differ in no setting but the seed."
+            )
+        say(f"\nElo is above {anchor.name}, at {settings.search.simulations} simulations a move.")
+        from azero.arena.plots import learning_curves  # Matplotlib is slow to load
+
+        write_atomic(folder / report.PLOT, learning_curves(groups, ratings, anchor.name))
+
+    matches = min(count * settings.rounds, count * (count + 1) // 2)
+    with _holding(command, settings, venue.game, matches, conclude) as tournament:
+        tournament.climb(chains, anchor, settings.rounds)
