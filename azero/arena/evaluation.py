@@ -10,7 +10,7 @@ import games
 from azero.arena import display, report
 from azero.arena.display import say
 from azero.arena.entrants import Spec, Venue, distinct, parse
-from azero.arena.match import GameRecord, paired_starts
+from azero.arena.match import GameRecord, openings
 from azero.arena.rating import SequentialTest
 from azero.arena.runs import SETTINGS_FILE, Run, differences, group_seeds, read_run
 from azero.arena.settings import AUTO, MAX_PLAYERS, EvaluateSettings, MatchSettings
@@ -39,8 +39,10 @@ def _choose_game(settings: MatchSettings, specs: Sequence[Spec]) -> Game:
 
 def _venue(settings: MatchSettings, specs: Sequence[Spec]) -> Venue:
     game = _choose_game(settings, specs)
+    if game.source is not None:
+        games.check(game)
     game.rules  # noqa: B018  compiled once here, not in a race between threads
-    paired_starts(game, 1, settings.seed, settings.opening)  # refuses an opening that is too long
+    next(openings(game, settings.seed, settings.opening))  # refuses an opening that is too long
     return Venue(game, settings.search, settings.device, settings.timeout, settings.net.path)
 
 
@@ -156,6 +158,6 @@ def rate_runs(command: str, settings: MatchSettings, runs: Sequence[Run]) -> Non
 
         write_atomic(folder / report.PLOT, learning_curves(groups, ratings, anchor.name))
 
-    matches = min(count * settings.rounds, count * (count + 1) // 2)
+    matches = min((count + 1) * settings.rounds - 1, count * (count + 1) // 2)
     with _holding(command, settings, venue.game, matches, conclude) as tournament:
         tournament.climb(chains, anchor, settings.rounds)

@@ -20,7 +20,7 @@ from azero.search.player import Analysis, Budget, Player
 from games import Position
 
 COLOURS = ("black", "white")
-LONGEST_LINE = 4096
+LONGEST_LINE, LONGEST_REPLY = 4096, 1000  # in characters, and in lines
 
 
 def split_command(command: str) -> list[str]:
@@ -116,7 +116,7 @@ class GtpEngine(Player):
             if reply and not line:
                 break
             if reply or line.startswith(("=", "?")):  # anything before that is a banner or a log
-                reply.append(line)
+                reply[LONGEST_REPLY:] = [line]
         text = "\n".join(reply)[1:].strip()
         if reply[0].startswith("?"):
             raise self._failure(f"refused {command!r}: {' '.join(text.split())[:200]}")

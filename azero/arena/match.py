@@ -1,6 +1,6 @@
 """A match between two players: paired openings, with all the games advancing together."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -128,12 +128,12 @@ def openings(game: Game, seed: int, moves: int | None = None) -> Iterator[Positi
     rng = np.random.default_rng(seed)
     length = SHORTEST_OPENING if moves is None else moves
     longest = max(length, min(LONGEST_OPENING, game.max_length // 4)) if moves is None else moves
-    used: set[bytes] = set()
+    used: set[int] = set()
     while True:
         for _ in range(REPEATS):
             position = _random_line(game, length, rng)
-            if position is not None and position.state.tobytes() not in used:
-                used.add(position.state.tobytes())
+            if position is not None and (key := hash(position.state.tobytes())) not in used:
+                used.add(key)
                 yield position
                 break
         else:
@@ -147,11 +147,13 @@ def openings(game: Game, seed: int, moves: int | None = None) -> Iterator[Positi
                 raise ValueError(f"opening={moves} is too long: {game.label} is over by then")
 
 
-def paired_starts(game: Game, games: int, seed: int, opening: int | None = None) -> list[Start]:
+def paired_starts(game: Game, games: int, seed: int, opening: int | None = None) -> Iterator[Start]:
     """The starts of a match: each opening twice, with the colours swapped."""
     supply = openings(game, seed, opening)
-    positions = [next(supply) for _ in range(0, games, 2)]
-    return [Start(number, positions[number // 2]) for number in range(games)]
+    for number in range(games):
+        if number % 2 == 0:
+            position = next(supply)
+        yield Start(number, position)
 
 
 def _record(start: Start, end: Position, resigned: bool = False) -> GameRecord:
@@ -161,7 +163,7 @@ def _record(start: Start, end: Position, resigned: bool = False) -> GameRecord:
 
 
 def play_games(
-    first: Player, second: Player, starts: Sequence[Start], stop: Callable[[], bool] = lambda: False
+    first: Player, second: Player, starts: Iterable[Start], stop: Callable[[], bool] = lambda: False
 ) -> Iterator[GameRecord]:
     """Play the games side by side, so that a network sees them in batches, and yield each as it ends.
 

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -10,7 +11,12 @@ from matplotlib.figure import Figure
 from azero.arena.rating import Rating
 from azero.arena.runs import Run
 
-_STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "grid.alpha": 0.3}
+_STYLE: Any = {
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "grid.alpha": 0.3,
+}
 _AXES = {"minutes": "minutes of training", "evaluations": "network evaluations in training"}
 LONGEST_LABEL = 60
 

@@ -6,7 +6,7 @@ import itertools
 import json
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -41,14 +41,9 @@ def new_folder(command: str, out: str | None) -> Path:
     return folder
 
 
-def _seats(first: str, second: str, record: GameRecord) -> tuple[str, str]:
-    """The names of players 0 and 1."""
-    return (second, first) if record.colour else (first, second)
-
-
 def append_game(folder: Path, game: Game, first: str, second: str, record: GameRecord) -> None:
-    """Add a line to the file of games, so that even a killed process keeps those it finished."""
-    players = _seats(first, second, record)
+    """Add a game to the records as it ends, so that even a killed process keeps it."""
+    players = (second, first) if record.colour else (first, second)
     line = {
         "number": record.number,
         "players": players,
@@ -60,6 +55,14 @@ def append_game(folder: Path, game: Game, first: str, second: str, record: GameR
     }
     with (folder / GAMES).open("a", encoding="utf-8") as file:
         file.write(json.dumps(line) + "\n")
+    if game.name == "go":
+        from games import sgf
+
+        tree = sgf.Record.from_position(record.final_position(game), names=players)
+        if record.resigned:
+            tree = replace(tree, result="W+R" if record.winner else "B+R")
+        with (folder / SGF).open("ab") as collection:
+            collection.write(sgf.dumps(tree))
 
 
 def _counts(result: MatchResult) -> dict[str, int]:
@@ -69,7 +72,7 @@ def _counts(result: MatchResult) -> dict[str, int]:
 def write_summary(
     folder: Path, tournament: Tournament, entrants: Sequence[Entrant], anchor: str, **extra: Any
 ) -> None:
-    """Write the results as JSON, and for Go the games as SGF."""
+    """Write the results as JSON, with `extra` among them."""
     game, results = tournament.game, tournament.results()
     summary = {
         "game": {"name": game.name, **game.options},

@@ -3,7 +3,7 @@
 import itertools
 import math
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -75,7 +75,7 @@ class Tournament:
         return fit_ratings([result.row for result in self.results()], anchor)
 
     def play(self, pairs: Sequence[tuple[Entrant, Entrant]]) -> None:
-        """Play one match for each pair that has not met."""
+        """Play one match for each pair. No pair may have met before."""
         self._records |= {(first.name, second.name): [] for first, second in pairs}
         jobs = (job for pair in pairs for job in self._jobs(pair, len(pairs)))
         finished = [threading.Event() for _ in self._kept]
@@ -104,7 +104,7 @@ class Tournament:
                 if isinstance(player, GtpEngine):
                     player.kill()
 
-    def _jobs(self, pair: tuple[Entrant, Entrant], matches: int) -> Iterable[_Job]:
+    def _jobs(self, pair: tuple[Entrant, Entrant], matches: int) -> Iterator[_Job]:
         starts = paired_starts(self.game, self.games, int(self._seeds.integers(2**62)), self.opening)
         if any(entrant.outside for entrant in pair):
             size = 1
@@ -115,14 +115,14 @@ class Tournament:
             size = math.ceil(self.games / count)
         else:
             size = 2
-        for at in range(0, self.games, size):
-            yield _Job(pair, starts[at : at + size], int(self._seeds.integers(2**62)))
+        while batch := list(itertools.islice(starts, size)):
+            yield _Job(pair, batch, int(self._seeds.integers(2**62)))
 
-    def _work(self, jobs: Iterable[_Job], kept: dict[Entrant, Player], done: threading.Event) -> None:
+    def _work(self, jobs: Iterator[_Job], kept: dict[Entrant, Player], done: threading.Event) -> None:
         try:
             while not self._halt.is_set():
                 with self._lock:
-                    job = next(iter(jobs), None)
+                    job = next(jobs, None)
                 if job is None:
                     break
                 self._run(job, kept)
@@ -161,13 +161,19 @@ class Tournament:
                         return
                     self._records[names].append(record)
                     self.on_game(*names, record)
-                    if self.test and (verdict := self.test.verdict(self._result(names).pair_scores())):
-                        self.verdicts[names] = verdict
+                    self._consult_test(names)
         except PlayerFailure as failure:
             if not self._halt.is_set():
                 self.failures.setdefault(
                     names[len(players)] if len(players) < 2 else failure.player, str(failure)
                 )
+
+    def _consult_test(self, names: tuple[str, str]) -> None:
+        """After every game at first, and then after every 1% more, so that a long match stays quick."""
+        played = len(self._records[names])
+        if self.test and (played % (1 + played // 100) == 0 or played == self.games):
+            if verdict := self.test.verdict(self._result(names).pair_scores()):
+                self.verdicts[names] = verdict
 
     def climb(self, chains: Sequence[Sequence[Entrant]], anchor: Entrant, rounds: int) -> None:
         """Rate many players in few matches: each starts one a round.
@@ -175,14 +181,14 @@ class Tournament:
         In the first round it meets the one before it in its chain, which begins at the anchor. Later it
         meets the nearest in rating whom it has not met, since even matches tell the most.
         """
-        climbers = list(itertools.chain(*chains))
+        everyone = [*itertools.chain(*chains), anchor]  # the anchor chooses first: every rating rests on it
         pairs = [(late, early) for chain in chains for early, late in itertools.pairwise([anchor, *chain])]
         met = {frozenset(pair) for pair in pairs}
         self.play(pairs)
         for _ in range(rounds - 1):
             ratings, pairs = self.ratings(anchor.name), []
-            elo = {each: ratings[each.name].elo for each in (anchor, *climbers) if each.name in ratings}
-            for entrant in reversed([each for each in climbers if each in elo]):
+            elo = {each: ratings[each.name].elo for each in everyone if each.name in ratings}
+            for entrant in reversed(elo):
                 gaps = {other: abs(elo[other] - elo[entrant]) for other in elo if other is not entrant}
                 if new := [other for other in gaps if frozenset((entrant, other)) not in met]:
                     pairs.append((entrant, min(new, key=gaps.__getitem__)))

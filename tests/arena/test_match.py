@@ -60,7 +60,7 @@ def test_each_player_moves_only_for_itself_through_double_moves():
 
 
 def test_go_opens_with_two_stones():
-    starts = paired_starts(games.make("go", size=5), 400, seed=0)
+    starts = list(paired_starts(games.make("go", size=5), 400, seed=0))
     assert all(start.position.ply == 2 and "pass" not in start.position.moves for start in starts)
     assert len({tuple(start.position.moves) for start in starts}) == 200
 
@@ -74,7 +74,7 @@ def test_openings_grow_once_the_short_ones_run_out():
 def test_a_tiny_game_still_has_openings():
     assert [start.position.ply for start in paired_starts(toy_game.make(1), 4, seed=0)] == [0] * 4
     with pytest.raises(ValueError, match="opening=9"):
-        paired_starts(games.make("tictactoe"), 2, seed=0, opening=9)
+        next(openings(games.make("tictactoe"), seed=0, moves=9))
 
 
 def test_resignation_loses_in_either_colour():
@@ -117,4 +117,4 @@ def test_a_ladder_ranks_two_chains_and_repeats_no_match():
     tournament.climb([[uct(10), uct(1000)], [uct(2), uct(30)]], Entrant("random", Random), rounds=2)
     elo = {name: rating.elo for name, rating in tournament.ratings("random").items()}
     assert elo["uct:2"] < elo["uct:30"] < elo["uct:1000"]
-    assert len({frozenset((each.first, each.second)) for each in tournament.results()}) == 8
+    assert len({frozenset((each.first, each.second)) for each in tournament.results()}) == 9

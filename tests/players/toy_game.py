@@ -44,7 +44,7 @@ def outcome(state, params):
 
 
 @cache
-def make(pile, fewest=1, max_length=100):
+def make(pile=14, fewest=1, max_length=100):
     return Game(
         name="pile",
         rows=1,
