@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from azero.arena import agent
 from azero.arena.gtp import GtpEngine
 from azero.arena.tournament import Entrant
 from azero.network import checkpoint
@@ -17,6 +16,9 @@ from azero.search.rollout import POLICIES, Random, Rollout
 from azero.search.settings import SearchSettings
 from azero.search.uct import UCT
 from games import Game
+
+if TYPE_CHECKING:
+    from azero.arena.agent import Agent
 
 
 def _switch(text: str) -> bool:
@@ -90,9 +92,11 @@ class Venue:
     timeout: float = 60.0  # for an outside engine's answer, in seconds
     net: str | None = None  # the file of a user's own network
 
-    def _network(self, source: str, seed: int, net: str | None = None, **changes: Any) -> agent.Agent:
+    def _network(self, source: str, seed: int, net: str | None = None, **changes: Any) -> "Agent":
+        from azero.arena.agent import load  # ONNX is slow to load
+
         search, network = replace(self.search, **changes), net or self.net
-        return agent.load(
+        return load(
             source, game=self.game, network=network, search=search, device=self.device, threads=1, seed=seed
         )
 

@@ -25,7 +25,7 @@ class MatchSettings:
     device: str = "auto"
     timeout: float = 60.0  # seconds that an outside engine may take over one answer
     out: str | None = None  # by default a new folder under results/
-    anchor: str = "uct:1000"  # the player rated 0 beside a run's checkpoints
+    anchor: str = "uct:100"  # the player rated 0 beside runs; this one is also 0 on the training curve
     checkpoints: int = 12  # how many of a run's checkpoints to rate, at most
     rounds: int = 3  # matches that each of them starts
     game: GameSettings = field(default_factory=lambda: GameSettings(name=AUTO))
