@@ -8,7 +8,7 @@ import numpy as np
 
 from games import common
 from games.bits import count_bits, list_bits, paint
-from games.common import COLS, MAX_SIDE, MOVER, RESULT, ROWS, STONES, empty_in, require, row_of, sign_of
+from games.common import COLS, LANE, MAX_SIDE, MOVER, RESULT, ROWS, STONES, empty_in, require, row_of, sign_of
 from games.compiler import inline_kernel, lean_kernel, scratch
 from games.game import Game
 from games.rng import random_below
@@ -67,7 +67,7 @@ def init(state: np.ndarray, params: np.ndarray) -> None:
 
 @lean_kernel
 def legal(state: np.ndarray, params: np.ndarray, moves: np.ndarray) -> int:
-    mover, rows, count = state[MOVER], params[ROWS], np.int64(0)
+    mover, rows, count = state[MOVER], params[ROWS], 0
     for row in range(1 - mover, rows - mover):
         for side in range(-1, 2):
             first = ((3 * mover + side + 1) * rows + row) * params[COLS]
@@ -84,20 +84,20 @@ def play(state: np.ndarray, params: np.ndarray, action: int) -> None:
 @lean_kernel
 def playout(state: np.ndarray, params: np.ndarray, weights: np.ndarray, rng: np.ndarray, limit: int) -> int:
     """Draw a piece and a side until they make a legal move. The foremost piece always has one."""
-    places, listed = scratch(PLACES, np.int32), scratch(2, np.int64)  # row * 32 + col, MAX_PIECES a player
+    places, listed = scratch(PLACES, np.int32), scratch(2, np.int64)  # row * LANE + col, MAX_PIECES a player
     for player in range(2):
-        count = np.int64(0)
+        count = 0
         for row in range(params[ROWS]):
-            count = list_bits(state[row_of(player, row)], 32 * row, places[MAX_PIECES * player :], count)
+            count = list_bits(state[row_of(player, row)], LANE * row, places[MAX_PIECES * player :], count)
         listed[player] = count
     length = 0
     while state[RESULT] == ONGOING and length < limit:
         mover = state[MOVER]
-        piece, side = divmod(random_below(rng, 3 * listed[mover]), 3)
+        piece, side = divmod(int(random_below(rng, 3 * listed[mover])), 3)
         mine, side = places[MAX_PIECES * mover :], side - 1
-        row, col = divmod(np.int64(mine[piece]), 32)
+        row, col = divmod(mine[piece], LANE)
         if movable(state, params, row, side) >> col & 1:
-            mine[piece] += side - 32 * sign_of(mover)
+            mine[piece] += side - LANE * sign_of(mover)
             step(state, params, row, col, side)
             length += 1
             if state[COUNTS + 1 - mover] < listed[1 - mover]:  # strike the captured piece off its list

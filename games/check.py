@@ -90,7 +90,7 @@ def _expect(holds: object, fault: str) -> None:
 
 def _check_description(game: Game) -> None:
     def within(name: str, value: Any, least: int, most: int) -> None:
-        holds = isinstance(value, Integral) and least <= value <= most
+        holds = isinstance(value, Integral) and least <= int(value) <= most
         _expect(holds, f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
 
     for name, least, most in (

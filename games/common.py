@@ -6,6 +6,7 @@ row and player, at `row_of`, in which a bit is a column.
 """
 
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -70,13 +71,20 @@ def row_of(player: int, row: int) -> np.uint64:
 
 
 @inline_kernel
+def locate(cell: int, params: np.ndarray) -> tuple[Any, Any]:
+    """A cell's row and column. Unsigned 32-bit division is the fastest kind."""
+    at, cols = np.uint32(cell), np.uint32(params[COLS])
+    return np.int64(at // cols), np.int64(at % cols)
+
+
+@inline_kernel
 def empty_in(state: np.ndarray, params: np.ndarray, row: int) -> int:
     return ((1 << params[COLS]) - 1) & ~(state[STONES + 2 * row] | state[STONES + 2 * row + 1])
 
 
 @inline_kernel
 def list_empty(state: np.ndarray, params: np.ndarray, moves: np.ndarray) -> int:
-    count = np.int64(0)
+    count = 0
     for row in range(params[ROWS]):
         count = list_bits(empty_in(state, params, row), row * params[COLS], moves, count)
     return count

@@ -42,7 +42,7 @@ def completes_line(state: np.ndarray, params: np.ndarray, player: int, row: int,
 @inline_kernel
 def play(state: np.ndarray, params: np.ndarray, action: int) -> None:
     mover, size = state[MOVER], params[COLS]
-    row, col = np.int64(np.uint32(action) // np.uint32(size)), np.int64(np.uint32(action) % np.uint32(size))
+    row, col = common.locate(action, params)
     state[row_of(mover, row)] |= 1 << col
     state[MOVER] = 1 - mover
     state[PLY] += 1
@@ -58,7 +58,7 @@ def playout(state: np.ndarray, params: np.ndarray, weights: np.ndarray, rng: np.
     count, length = list_empty(state, params, empty), 0
     while state[RESULT] == ONGOING and length < limit:
         pick = random_below(rng, count - length)
-        play(state, params, np.int64(empty[pick]))
+        play(state, params, empty[pick])
         length += 1
         empty[pick] = empty[count - length]
     return length

@@ -79,7 +79,7 @@ def legal(state: np.ndarray, params: np.ndarray, moves: np.ndarray) -> int:
 @lean_kernel
 def play(state: np.ndarray, params: np.ndarray, action: int) -> None:
     mover, size = state[MOVER], params[COLS]
-    row, col = divmod(action, size)
+    row, col = common.locate(action, params)
     if row == size:  # the swap
         while not state[row_of(1 - mover, col)]:
             col += 1
@@ -102,16 +102,17 @@ def playout(state: np.ndarray, params: np.ndarray, weights: np.ndarray, rng: np.
         count = legal(state, params, moves)
         if length + count <= limit and not (params[SWAP] and state[PLY] < 2):
             break
-        play(state, params, np.int64(moves[random_below(rng, count)]))
+        play(state, params, moves[random_below(rng, count)])
         length += 1
     mover = state[MOVER]
     for left in range(count, count // 2, -1):
         pick = random_below(rng, left)
-        cell, moves[pick] = np.uint32(moves[pick]), moves[left - 1]
-        state[row_of(mover, np.int64(cell // np.uint32(size)))] |= 1 << np.int64(cell % np.uint32(size))
+        row, col = common.locate(moves[pick], params)
+        state[row_of(mover, row)] |= 1 << col
+        moves[pick] = moves[left - 1]
     for row in range(size):
         state[row_of(1 - mover, row)] |= empty_in(state, params, row)
-    won = spread(state[linked(params, mover)], state, params, mover, np.int64(0), size - 1)
+    won = spread(state[linked(params, mover)], state, params, mover, 0, size - 1)
     state[RESULT] = common.sign_of(mover if won else 1 - mover)
     state[MOVER] ^= count & 1
     state[PLY] += count
@@ -149,7 +150,7 @@ def stones_needed(state: np.ndarray, params: np.ndarray, player: int) -> int:
             grown[row] = near & (1 << LANE) - 1
         for row in range(size):
             links[row + 1] |= grown[row]
-        spread(links, state, params, player, np.int64(0), size - 1)
+        spread(links, state, params, player, 0, size - 1)
     return size * size
 
 

@@ -1,6 +1,6 @@
 """Symmetries of a board, acting on its cells and its actions together."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ class Symmetry(NamedTuple):
 
 
 # Each takes a grid of cell numbers to the grid as it looks afterwards.
-_TURNS = {
+_TURNS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "mirror": np.fliplr,
     "flip": np.flipud,
     "half_turn": lambda grid: np.rot90(grid, 2),
@@ -29,6 +29,10 @@ def symmetry(turn: str, rows: int, cols: int, *, planes: Iterable[int] = (0,), e
     """One turn of the board: mirror (left to right), flip, half_turn, transpose, antitranspose,
     quarter_turn or three_quarter_turn. Action plane `p` becomes `planes[p]`; extra actions stay put.
     """
+    if turn not in _TURNS:
+        raise ValueError(f"there is no turn {turn!r}; the turns are {', '.join(_TURNS)}")
+    if rows != cols and turn not in list(_TURNS)[:3]:
+        raise ValueError(f"{turn} needs a square board, not {rows}x{cols}")
     area = rows * cols
     cells = np.argsort(_TURNS[turn](np.arange(area).reshape(rows, cols)).ravel())
     on_board = [plane * area + cells for plane in planes]

@@ -128,7 +128,13 @@ def test_endless_loop(game_file, monkeypatch):
     game.init.py_func.__globals__["waiting"].clear()
 
 
-def test_a_missing_decorator(game_file):
+@pytest.mark.parametrize(("turn", "message"), [("spin", "no turn 'spin'"), ("transpose", "square board")])
+def test_impossible_turns(turn, message):
+    with pytest.raises(ValueError, match=message):
+        games.symmetry(turn, 2, 3)
+
+
+def test_a_missing_decorator():
     with pytest.raises(ValueError, match=r"`to_play` needs @games\.kernel"):
         games.check(replace(games.make("tictactoe"), to_play=lambda state, params: 0))
 
