@@ -3,9 +3,15 @@
 import tokenize
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from games.loader import import_source
+
+
+class Sources(NamedTuple):
+    network: str | None = None
+    loss: str | None = None
+    optimizer: str | None = None
 
 
 def read_source(setting: str, path: str | Path | None) -> str | None:

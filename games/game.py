@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from games import rules
+from games import notice, rules  # noqa: F401  (importing `notice` switches it on)
 from games.position import Position
 from games.symmetry import Symmetry
 

@@ -1,5 +1,6 @@
 """The `azero` command. Each subcommand is a module here with a `main(arguments)`."""
 
+import logging
 import os
 import sys
 from importlib import import_module
@@ -28,6 +29,9 @@ def main(arguments: list[str] | None = None) -> None:
     if command in ("-h", "--help"):
         print(usage())
         return
+    for logger in (logging.getLogger("azero"), logging.getLogger("games"), logging.lastResort):
+        if logger is not None:  # the last resort writes bare messages to whatever stderr is at the time
+            logger.setLevel(logging.INFO)
     try:
         if command not in COMMANDS:
             raise ValueError(f"there is no command {command!r}; the commands are {', '.join(COMMANDS)}")

@@ -5,6 +5,7 @@ Composing, unlike `@hydra.main`, writes no files and leaves logging and the work
 
 import difflib
 import itertools
+import keyword
 import re
 import sys
 from collections.abc import Iterator
@@ -65,15 +66,18 @@ def parse_jobs(
             }
             for values in itertools.product(*choices.values()):
                 given = dict(zip(choices, values, strict=True))
-                overrides = [f"{key}={_literal(key, value, kinds)}" for key, value in given.items()]
+                overrides = [
+                    f"{key}{'_' * keyword.iskeyword(key.split('.')[-1])}={_literal(key, value, kinds)}"
+                    for key, value in given.items()
+                ]
                 config = compose(primary, overrides)
                 if bare:
                     OmegaConf.update(config, positional, bare if kinds[positional] in _TEXTS else bare[0])
                 if "help" in flags:
-                    print(_help(command, about, kinds, OmegaConf.to_yaml(config)))
+                    print(_help(command, about, kinds, _yaml(config)))
                     sys.exit(0)
                 if "cfg" in flags:
-                    print(OmegaConf.to_yaml(config), end="")
+                    print(_yaml(config), end="")
                     continue
                 sweep = ",".join(f"{key}={given[key]}" for key in choices if len(choices[key]) > 1)
                 settings = cast(T, OmegaConf.to_object(config))
@@ -87,7 +91,7 @@ def parse_jobs(
 
 def _fields(schema: type, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, kind in get_type_hints(schema).items():
-        yield prefix + name, kind
+        yield prefix + name.rstrip("_"), kind  # a field named after a keyword, such as from_
         if isinstance(kind, type) and is_dataclass(kind):
             yield from _fields(kind, f"{prefix}{name}.")
 
@@ -158,6 +162,10 @@ def _one_line(error: BaseException) -> str:
     cause = error.__cause__ if isinstance(error.__cause__, OmegaConfBaseException) else error
     key = getattr(cause, "full_key", None)
     return (f"{key}: " if key else "") + str(cause).strip().splitlines()[0]
+
+
+def _yaml(config: Any) -> str:
+    return re.sub(r"(?m)^( *\w+)_:", r"\1:", OmegaConf.to_yaml(config))
 
 
 def _help(command: str, about: str, kinds: dict[str, Any], defaults: str) -> str:

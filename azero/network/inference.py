@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -116,7 +116,7 @@ class Inference:
             for name in graph.activations
         }
         quantised = (Int8Graph(self.shape, checkpoint.weights, ranges, top).build() for top in WEIGHT_MAXIMA)
-        plain = FloatGraph(self.shape, checkpoint.weights).build
+        plain = cache(FloatGraph(self.shape, checkpoint.weights).build)
         return self._choose(plain, quantised, as_outputs(watched), checkpoint.probe)
 
     def _exported(self, checkpoint: Checkpoint) -> OnnxEvaluator | None:

@@ -1,0 +1,152 @@
+"""The learner: one gradient step at a time, and the averaged weights that players get."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from azero.network.models import as_input, check_outputs, load_weights, make_model, weights_of
+from azero.network.settings import Shape
+from azero.plugins import Sources, function_from
+from azero.training import optimizers
+from azero.training.replay import Batch
+from azero.training.settings import TrainSettings
+
+WARM_UP_STEPS = 20
+
+
+def has_bfloat16(device: str) -> bool:
+    """Whether the hardware multiplies bfloat16 itself. Emulated, it is slower than float32."""
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    abilities = torch.cpu.get_capabilities()
+    return bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
+
+
+def losses(outputs: Mapping[str, Tensor], batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Each head's mean loss. The policy is not masked, so the network also learns which moves are legal."""
+    terms = {
+        "policy": functional.cross_entropy(outputs["policy"].float(), batch["policy"]),
+        "value": functional.mse_loss(outputs["value"].float(), batch["value"]),
+    }
+    if "score" in outputs:
+        error = functional.huber_loss(outputs["score"].float(), batch["score"], reduction="none")
+        terms["score"] = (error * batch["finished"]).mean()
+    if "ownership" in outputs and batch["ownership"].numel():
+        terms["ownership"] = (
+            (outputs["ownership"] - batch["ownership"]).square().mean(1) * batch["finished"]
+        ).mean()
+    return terms
+
+
+def _within(arrays: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+
+
+class Learner:
+    def __init__(
+        self, shape: Shape, settings: TrainSettings, sources: Sources, device: str, seed: int
+    ) -> None:
+        torch.manual_seed(seed)
+        self.settings, self.device, self.steps = settings, device, 0
+        self.mixed = settings.precision == "bfloat16" or (
+            settings.precision == "auto" and has_bfloat16(device)
+        )
+        self.model = make_model(shape, sources.network)
+        check_outputs(self.model, shape)
+        self.model.to(device)
+        for weight in self.model.parameters():
+            if weight.ndim == 4:
+                weight.data = weight.data.contiguous(memory_format=torch.channels_last)
+        self.average = copy.deepcopy(self.model)
+        self.model.train()
+        dtype = torch.bfloat16 if self.mixed else torch.float32
+        self._optimizers = optimizers.make_optimizers(self.model, settings, sources.optimizer, dtype)
+        self._rates = [[group["lr"] for group in each.param_groups] for each in self._optimizers]
+        self._extra_losses = sources.loss and function_from(sources.loss, "train.loss_path", "extra_losses")
+        self._floats = [
+            [tensor for tensor in model.state_dict().values() if tensor.is_floating_point()]
+            for model in (self.average, self.model)
+        ]
+        self._sums: dict[str, list[Tensor]] = defaultdict(list)
+
+    def use_threads(self, threads: int) -> None:
+        if threads != torch.get_num_threads():
+            torch.set_num_threads(threads)
+
+    def step(self, arrays: Batch, progress: float) -> None:
+        """Train on one batch. `progress`, from 0 to 1, is how much of the run's budget is spent."""
+        settings = self.settings
+        self.steps += 1
+        factor = min(1, self.steps / WARM_UP_STEPS) * (1 - (1 - settings.final_rate) * min(1, progress))
+        batch = {name: torch.from_numpy(array).to(self.device) for name, array in arrays._asdict().items()}
+        batch["planes"] = as_input(batch["planes"])
+        with torch.autocast(self.device, torch.bfloat16, enabled=self.mixed):
+            outputs = self.model(batch["planes"])
+        terms = losses(outputs, batch)
+        total = sum(term * getattr(settings, f"{name}_weight", 1.0) for name, term in terms.items())
+        if self._extra_losses:
+            extra = self._extra_losses(outputs, batch)
+            if not isinstance(extra, dict) or not all(
+                torch.is_tensor(x) and x.ndim == 0 for x in extra.values()
+            ):
+                raise ValueError("train.loss_path: extra_losses must return a dict of scalar tensors")
+            total = total + sum(extra.values())
+            terms |= {f"extra_{name}" if name in terms else name: term for name, term in extra.items()}
+        total.backward()  # type: ignore[union-attr]
+        for optimizer, rates in zip(self._optimizers, self._rates, strict=True):
+            for group, rate in zip(optimizer.param_groups, rates, strict=True):
+                group["lr"] = rate * factor
+            optimizer.step()
+        self.model.zero_grad()
+        with torch.no_grad():
+            torch._foreach_lerp_(*self._floats, 1 / min(settings.average, 1 + self.steps // 20))  # type: ignore[call-overload]
+            for name, term in terms.items():
+                self._sums[f"loss/{name}"].append(term.detach())
+            if len(self._sums["loss/policy"]) % 8 == 1:
+                self._observe(outputs, batch)
+
+    def _observe(self, outputs: Mapping[str, Tensor], batch: Mapping[str, Tensor]) -> None:
+        policies = {"entropy": outputs["policy"].float().softmax(1), "target_entropy": batch["policy"]}
+        for name, policy in policies.items():
+            self._sums[f"policy/{name}"].append(torch.special.entr(policy).sum(1).mean())
+        right = (outputs["value"] * batch["outcome"] > 0).sum() / batch["outcome"].count_nonzero().clamp(
+            min=1
+        )
+        self._sums["value/accuracy"].append(right)
+
+    def take_figures(self) -> dict[str, float]:
+        """The mean of each loss and diagnostic since the last call."""
+        sums, self._sums = self._sums, defaultdict(list)
+        return {name: torch.stack(values).float().mean().item() for name, values in sums.items()}
+
+    def weights(self) -> dict[str, np.ndarray]:
+        """What players get."""
+        return weights_of(self.average)
+
+    def start_from(self, weights: Mapping[str, np.ndarray]) -> None:
+        """Raises ValueError, and changes nothing, if the weights do not fit."""
+        load_weights(copy.deepcopy(self.model), weights)
+        load_weights(self.model, weights)
+        load_weights(self.average, weights)
+
+    def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """All that a resume needs: a header, and arrays."""
+        parts, plain = {"model": weights_of(self.model), "average": self.weights()}, []
+        for index, optimizer in enumerate(self._optimizers):
+            parts[f"optimizer{index}"], values = optimizers.state_of(optimizer)
+            plain.append(values)
+        arrays = {f"{part}/{name}": array for part, named in parts.items() for name, array in named.items()}
+        return {"steps": self.steps, "optimizers": plain}, arrays
+
+    def restore(self, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
+        self.steps = header["steps"]
+        load_weights(self.model, _within(arrays, "model/"))
+        load_weights(self.average, _within(arrays, "average/"))
+        for index, (optimizer, plain) in enumerate(zip(self._optimizers, header["optimizers"], strict=True)):
+            optimizers.restore(optimizer, _within(arrays, f"optimizer{index}/"), plain)

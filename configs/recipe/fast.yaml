@@ -1,0 +1,3 @@
+# @package _global_
+# Whatever learns fastest. Its values are the settings' own defaults.
+recipe: fast

@@ -1,0 +1,8 @@
+# The default values are those of the dataclasses in azero/training/settings.py.
+defaults:
+  - selfplay_schema
+  - recipe: fast
+  - game: go9
+  - search: null
+  - runtime: ray
+  - _self_
