@@ -9,24 +9,46 @@ from sgfmill import sgf
 from games.go.record import SHAPES, Edit, Move, Record, result_of
 from games.go.sgf_reader import games_in, points
 
-__all__ = ["MAX_BYTES", "Collection", "Record", "collect", "dumps", "parse", "read", "result_of", "write"]
+__all__ = [
+    "MAX_BYTES",
+    "Collection",
+    "Record",
+    "collect",
+    "dumps",
+    "parse",
+    "read",
+    "read_one",
+    "result_of",
+    "write",
+]
 
 MAX_BYTES = 256 << 20  # in one file
 
 
 def parse(data: bytes, name: str = "the file") -> list[Record]:
     """Every game in `data`. Raises ValueError, which begins with `name`, if any is bad or there is none."""
-    records = []
-    for where, game in _games(data, name):
-        if isinstance(game, ValueError):
-            raise ValueError(f"{where}: {game}")
-        records.append(game)
-    return records
+    return [_sound(where, game) for where, game in _games(data, name)]
 
 
 def read(path: str | Path) -> list[Record]:
     """Every game in a file. Raises ValueError as `parse` does, or OSError."""
     return parse(_bytes_of(Path(path)), str(path))
+
+
+def read_one(path: str | Path, number: int = 1) -> tuple[Record, int]:
+    """One game of a file, even if others are bad, and how many games there are. Raises as `read` does."""
+    wanted, total = None, 0
+    for total, found in enumerate(_games(_bytes_of(Path(path)), str(path)), 1):
+        wanted = found if total == number else wanted
+    if wanted is None:
+        raise ValueError(f"{path} has no game {number:,}: its last is game {total:,}")
+    return _sound(*wanted), total
+
+
+def _sound(where: str, game: Record | ValueError) -> Record:
+    if isinstance(game, ValueError):
+        raise ValueError(f"{where}: {game}")
+    return game
 
 
 @dataclass

@@ -138,7 +138,7 @@ def _edited(position: GoPosition, edits: tuple[Edit, ...]) -> GoPosition:
 
 def _changes(before: Position, after: Position) -> tuple[Edit, ...]:
     cells = after.cells().ravel()
-    changed = np.flatnonzero(cells != before.cells().ravel())
+    changed = sorted(np.flatnonzero(cells != before.cells().ravel()), key=after.game.names.__getitem__)
     return tuple((int(cells[cell]) - 1 if cells[cell] else None, after.game.names[cell]) for cell in changed)
 
 

@@ -17,11 +17,9 @@ from games.go.record import SHAPES, Edit, Move, Record, handicap_points
 MAX_NODES = 5_000  # on one game's main line
 INFO = ("BR", "WR", "BT", "WT", "DT", "EV", "RO", "PC", "GN", "GC", "RU", "OT", "SO", "US", "AN", "CP")
 
-# The encodings of Go files, each with the names that CA gives to it or to a part of it.
+UNMISTAKABLE = ("ascii", "utf_8", "utf_16")
+# The older encodings of Go files, each with the names that CA gives to it or to a part of it.
 ENCODINGS = {
-    "ascii": (),
-    "utf_8": (),
-    "utf_16": (),
     "cp1252": ("iso_8859_1", "iso8859_1", "latin1", "latin_1", "windows_1252"),
     "gb18030": ("gb2312", "gbk", "gb_2312", "cp936"),
     "cp932": ("shift_jis", "sjis", "windows_31j"),
@@ -49,7 +47,8 @@ def decode(data: bytes) -> str:
     found = re.search(rb"CA\s*\[\s*([\w-]{1,30})\s*\]", data)
     named = normalize_encoding(found[1].decode().lower()) if found else "utf_8"
     named = next((whole for whole, parts in ENCODINGS.items() if named in parts), named)
-    fits = charset_normalizer.from_bytes(data, cp_isolation=[*ENCODINGS, named], threshold=100)
+    allowed = [*UNMISTAKABLE, "latin_1", *(ENCODINGS if named == "utf_8" else [named])]
+    fits = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=100)
     if not fits:
         raise ValueError("it is not text")
     return str(max(fits, key=lambda fit: [name in fit.could_be_from_charset for name in ("utf_8", named)]))
@@ -241,12 +240,12 @@ def _play_through(nodes: list[Node], size: int) -> dict[str, Any]:
                 if others:
                     raise ValueError(f"move {len(moves) + 1}: one node holds several moves")
                 add(f"{name}[{value.lower().replace('pass', '')}]")
-        if comment := "\n".join(_values(node, "C")):
+        if comment := "\n".join(line.rstrip() for text in _values(node, "C") for line in text.split("\n")):
             comments[len(moves)] = f"{comments.get(len(moves), '')}\n{comment}".strip()
         if found := _marks(node, size):
             marks[len(moves)] = found
     edits: dict[int, tuple[Edit, ...]] = {
-        number: tuple((owner, name) for name, owner in stones.items()) for number, stones in placed.items()
+        number: tuple((stones[name], name) for name in sorted(stones)) for number, stones in placed.items()
     }
     return {
         "setup": tuple(stone for stone in edits.pop(0, ()) if stone[0] is not None),
