@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from games.drawing import svg
 from games.rules import DRAW, FIRST_WINS, ONGOING
 
 if TYPE_CHECKING:
@@ -129,6 +130,10 @@ class Position:
         else:
             out[: len(self.state)] = self.state[: len(out)]
         return out.reshape(self.game.rows, self.game.cols)
+
+    def _repr_svg_(self) -> str:
+        """A notebook draws the board."""
+        return svg(self)
 
     def __repr__(self) -> str:
         game = self.game
