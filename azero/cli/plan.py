@@ -31,12 +31,12 @@ def jobs(arguments: list[str]) -> list[tuple[str, Job[Settings]]]:
     chosen = [word for word in arguments if re.match(r"\+{0,2}experiment=", word)]
     others = [word for word in arguments if word not in chosen]
     names = chosen[-1].partition("=")[2] if chosen else DEFAULT_EXPERIMENT
-    found = []
+    found: list[tuple[str, Job[Settings]]] = []
     for name in names.split(",") if {"-m", "--multirun"} & set(others) else [names]:
         if name not in EXPERIMENTS:
             hint = "; to run several, add --multirun" if "," in name else ""
             raise ValueError(f"experiment={name} is not one of {', '.join(EXPERIMENTS)}{hint}")
-        schema = make_dataclass(
+        schema: type[Settings] = make_dataclass(
             "Plan", [("experiment", EXPERIMENTS[name], field(default=MISSING))], bases=(Settings,)
         )
         found += [(name, job) for job in parse_jobs("plan", schema, [f"experiment={name}", *others], ABOUT)]
@@ -54,7 +54,7 @@ def _summary(report: Report) -> str:
 
 
 def main(arguments: list[str]) -> None:
-    stems = set()
+    stems: set[str] = set()
     for name, job in jobs(arguments):
         settings = job.settings
         sweep = re.sub(r"[^\w=,.-]+", "_", (job.sweep or "").replace("experiment.", ""))[:100]

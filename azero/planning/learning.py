@@ -57,9 +57,9 @@ def replay(agent: Learner, rng: np.ndarray) -> None:
     totals, actions = memory.totals[0], agent.q.shape[1]
     for _ in range(agent.planning_steps):
         state = memory.visited[random_below(rng, totals.visited)]
-        action = random_below(rng, actions)
+        action = int(random_below(rng, actions))
         while agent.q[state, action] == FORBIDDEN if curious else memory.pairs[state, action]["count"] == 0:
-            action = random_below(rng, actions)
+            action = int(random_below(rng, actions))
         successor, reward = recall(memory, state, action, rng)
         if curious:
             reward += agent.kappa * math.sqrt(totals.steps - memory.pairs[state, action].last_step)

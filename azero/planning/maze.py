@@ -10,8 +10,9 @@ import numpy as np
 from azero.planning.checks import check_counts
 from azero.planning.dynamic import reachable
 from azero.planning.grids import MAX_CELLS, Line, numbered_lines, parse_grid, read_file
-from azero.planning.models import Model, checked_policy
-from azero.planning.tables import END, NONE
+from azero.planning.models import Model
+from azero.planning.tables import END, NONE, Table
+from azero.search import lean_kernel
 
 MOVES = {"↑": (-1, 0), "↓": (1, 0), "←": (0, -1), "→": (0, 1)}  # by action: (rows, columns)
 GAMMA = 0.95
@@ -36,9 +37,9 @@ class Maze(Model):
         self.grid = self.drawings[0]
         # A cell that is ever free is a state, so an agent under a new wall can walk out.
         self.cells = np.argwhere(np.any([grid != "#" for grid in drawings.values()], axis=0))  # (states, 2)
-        super().__init__(*self._arguments(self.grid), gamma, self.cells, list(MOVES))
+        super().__init__(*self._arguments(self.grid, gamma))
         self._phases: dict[int, Model] = {
-            step: Model(*self._arguments(grid), gamma) if step else self
+            step: Model(*self._arguments(grid, gamma)) if step else self
             for step, grid in self.drawings.items()
         }
         for step in self._phases:
@@ -47,8 +48,8 @@ class Maze(Model):
                     "no path leads from the start to a goal" + (f" after step {step}" if step else "")
                 )
 
-    def _arguments(self, grid: np.ndarray) -> tuple:
-        """`Model`'s arguments for one drawing, up to the starts."""
+    def _arguments(self, grid: np.ndarray, gamma: float) -> tuple:
+        """`Model`'s arguments for one drawing."""
         states, kind = np.arange(len(self.cells)), grid[tuple(self.cells.T)]
         number = np.full(np.add(grid.shape, 2), NONE)  # each open cell's state, inside a border
         number[tuple(self.cells.T + 1)] = np.where(kind == "#", NONE, states)
@@ -57,7 +58,8 @@ class Maze(Model):
         won = kind[target] == "g"
         successor, reward = np.where(won | (kind == "g")[:, None], END, target), won & (kind != "g")[:, None]
         pairs = states[:, None], np.arange(len(MOVES))
-        return len(states), len(MOVES), *pairs, 1.0, successor, reward, states[kind == "s"]
+        starts, names = states[kind == "s"], (self.cells, list(MOVES))
+        return len(states), len(MOVES), *pairs, 1.0, successor, reward, starts, gamma, *names
 
     @staticmethod
     def parse(text: str, gamma: float = GAMMA) -> "Maze":
@@ -66,7 +68,7 @@ class Maze(Model):
         step = 0
         for number, line in numbered_lines(text):
             if match := re.fullmatch(r"step\s+(\d{1,12}):?", line):
-                if int(match[1]) <= step and blocks[step]:
+                if int(match[1]) <= step and (step or blocks[0]):
                     raise ValueError(f"line {number}: the steps must increase")
                 step = int(match[1])
                 blocks[step] = []
@@ -94,11 +96,26 @@ class Maze(Model):
         current.gamma = self.gamma
         return current, min((begins for begins in self._phases if begins > step), default=math.inf)
 
-    def steps_to_goal(self, policy: np.ndarray | None = None, step: int = 0) -> float:
-        """The fewest steps from a start to a goal that `policy` (by default, any) allows; maybe infinity."""
+    def steps_to_goal(self, step: int = 0) -> float:
+        """The length of the shortest path from any start, in the drawing of `step`; infinity if none."""
         phase = self.at(step)[0]
-        policy = phase.random_policy() if policy is None else checked_policy(policy, phase)
-        rewards = phase.table.outcomes["reward"][: policy.size].reshape(policy.shape)
-        found, distance = reachable(phase, policy)
-        winning = found[(policy[found] * rewards[found]).any(axis=1)]
+        rewards = phase.table.outcomes["reward"][: self.allowed.size].reshape(self.allowed.shape)
+        found, distance = reachable(phase, phase.random_policy())
+        winning = found[rewards[found].any(axis=1)]
         return float(distance[winning[0]] + 1) if len(winning) else math.inf
+
+    def greedy_steps(self, q: np.ndarray, step: int = 0) -> float:
+        """The same for paths that take the first best action of `q` (states, 4) in each state."""
+        if q.shape != self.allowed.shape:
+            raise ValueError(f"the action values must have the shape {self.allowed.shape}")
+        phase = self.at(step)[0]
+        return min(_follow(phase.table, q, start) for start in phase.starts.tolist())
+
+
+@lean_kernel
+def _follow(table: Table, q: np.ndarray, state: int) -> float:
+    for steps in range(1, len(q) + 1):  # a longer path has met itself
+        state = table.outcomes[state * table.actions + q[state].argmax()].next
+        if state == END:
+            return steps
+    return math.inf

@@ -134,7 +134,7 @@ class Model(SampleModel):
                 state, action = divmod(int(wrong[0]), self.actions)
                 where = f"state {self.state_names[state]}, action {self.action_names[action]}"
                 raise ValueError(f"{where}: {fault.format(total[wrong[0]])}")
-        final = ~listed.reshape(self.states, self.actions).any(axis=1)
+        final = np.bincount(pair // self.actions, minlength=self.states) == 0
         successor = np.where(final[successor], END, successor)
         exits = np.flatnonzero(final) * self.actions  # so that every state has a value: here, 0
         rows = np.concatenate([pair, exits, np.full(len(self.starts), pairs)])

@@ -79,7 +79,7 @@ def draw_grid(axes: "Axes", grid: np.ndarray, shades: np.ndarray | None = None, 
     axes.imshow(np.where(grid == "#", 1, np.nan), cmap=ListedColormap([WALL]))
     size = min(10, 150 / max(grid.shape))
     for row, column in np.argwhere((grid == "s") | (grid == "g"))[:200]:
-        corner = {"ha": "left", "va": "top", "size": size, "weight": "bold"}
+        corner: dict[str, Any] = {"ha": "left", "va": "top", "size": size, "weight": "bold"}
         axes.text(column - 0.45, row - 0.42, grid[row, column].upper(), **corner)
     axes.set(xticks=[], yticks=[])
     return image

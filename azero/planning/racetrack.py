@@ -40,8 +40,12 @@ class Racetrack(Model):
         pair, chance, successor = (np.repeat(array, copies) for array in (pair, chance / copies, successor))
         successor[successor == CRASH] = np.tile(starts, crashed.sum())
         state, action = np.divmod(pair, len(ACCELERATIONS))
-        names = self.cars, [f"{down:+},{right:+}" for down, right in ACCELERATIONS]
-        super().__init__(*moves.shape, state, action, chance, successor, -1.0, starts, gamma, *names)
+        names: tuple[list, list] = (
+            list(map(tuple, self.cars.tolist())),
+            [f"{down:+},{right:+}" for down, right in ACCELERATIONS],
+        )
+        states, actions = moves.shape
+        super().__init__(states, actions, state, action, chance, successor, -1.0, starts, gamma, *names)
 
     @staticmethod
     def parse(text: str, slip: float = SLIP, gamma: float = 1.0) -> "Racetrack":

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -17,7 +18,23 @@ def read_table(path: str | Path, gamma: float = 1.0, starts: Iterable[str] | Non
     Episodes start in the first row's state, unless `starts` names others. They end at a next state that is
     blank or has no rows of its own. Commas, semicolons or tabs separate the columns.
     """
-    return read_file(path, lambda text: Model.from_transitions(_transitions(text), starts, gamma))
+
+    def parse(text: str) -> Model:
+        model = Model.from_transitions(_transitions(text), starts, gamma)
+        _refuse_lookalikes(model.state_names)
+        _refuse_lookalikes(model.action_names)
+        return model
+
+    return read_file(path, parse)
+
+
+def _refuse_lookalikes(names: Iterable[str]) -> None:
+    """A slip in a next state's name would otherwise end the episode, unnoticed."""
+    seen: dict[str, str] = {}
+    for name in names:
+        other = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if other != name:
+            raise ValueError(f"{other!r} and {name!r} look like one name; spell them alike, or further apart")
 
 
 def _transitions(text: str) -> Iterator[Transition]:

@@ -25,7 +25,7 @@ def _layout(tree: Tree) -> np.ndarray:
         nonlocal leaves
         children = sorted(np.flatnonzero(tree.nodes["parent"] == node), key=lambda i: tree.nodes["action"][i])
         for child in children:
-            place(child, depth + 1)
+            place(int(child), depth + 1)
         leaves += not children
         places[node] = places[children, 0].mean() if children else leaves, -depth
 
@@ -58,10 +58,11 @@ def draw_phases(panels: Sequence["Axes"], before: Tree, after: Tree, action_name
                 arrow = "-" if not lit else "<|-" if phase == BACKUP else "-|>"
                 line = {"arrowstyle": arrow, "color": ACTIVE if lit else IDLE, "shrinkA": 12, "shrinkB": 12}
                 axes.annotate("", places[node], places[parents[node]], arrowprops=line)
-                middle = (places[node] + places[parents[node]]) / 2
+                x, y = (places[node] + places[parents[node]]) / 2
                 patch = {"color": "white", "pad": 0.5}
                 axes.text(
-                    *middle,
+                    x,
+                    y,
                     plain(str(action_names[actions[node]])),
                     ha="center",
                     va="center",
@@ -73,7 +74,7 @@ def draw_phases(panels: Sequence["Axes"], before: Tree, after: Tree, action_name
                 "fc": "white",
                 "ec": colour,
             }
-            axes.text(*places[node], label, ha="center", va="center", size=7, bbox=box)
+            axes.text(places[node, 0], places[node, 1], label, ha="center", va="center", size=7, bbox=box)
         if phase == SIMULATION and after.nodes["state"][leaf] != END:
             (x, y), down = places[leaf], np.linspace(0.2, 0.9, 60)
             axes.plot(x + 0.1 * np.sin(27 * down), y - down, color=ACTIVE, linewidth=1)

@@ -8,4 +8,4 @@ exploration: 0.1 # UCB's constant
 epsilon: 0.1
 depth: null # a simulation's most steps; null goes on until the discount is negligible
 drawn_selection: ucb # or epsilon
-drawn_simulation: 10 # the one that is drawn phase by phase
+drawn_simulation: 8 # the one that is drawn phase by phase

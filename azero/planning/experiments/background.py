@@ -91,14 +91,17 @@ class TrajectorySampling(Experiment):
                 for (name, mean), dashes in zip(curves.means.items(), ("-", "--"), strict=True):
                     axes.plot(curves.x, mean, dashes, color=f"C{i}", label=f"b = {branching}, {name}")
             axes.set(title=f"{states:,} states", xlabel=curves.x_label, ylabel=curves.y_label)
-            axes.legend(frameon=False, fontsize=8, ncols=len(factors), loc="lower right", columnspacing=0.8)
+            axes.legend(
+                frameon=False, fontsize=8, ncols=len(factors), loc="lower center", bbox_to_anchor=(0.5, 1.07)
+            )
             axes.locator_params("x", nbins=4)
             axes.spines[["top", "right"]].set_visible(False)
         findings = {f"value at the end, {panel}": at_point(curves, -1) for panel, curves in panels.items()}
         return Report(figure, findings, panels)
 
     def _curves(self, states: int, branching: int, seed: int) -> Curves:
-        updates = np.linspace(0, states * self.updates_per_state, self.checkpoints + 1).astype(int)
+        share = np.linspace(0, 1, self.checkpoints + 1) ** 2  # closer together where the curves are steep
+        updates = (share * states * self.updates_per_state).astype(int)
         with ThreadPoolExecutor(os.cpu_count()) as pool:  # kernels release the GIL
             tasks = pool.map(
                 partial(self._task, states, branching, updates), ([seed, i] for i in range(self.runs))

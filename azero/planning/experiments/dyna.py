@@ -174,6 +174,6 @@ class Prioritized(Learning):
         enough = (1 + self.slack) * maze.steps_to_goal()
         for _ in range(self.max_episodes):
             trial.advance(episodes=1)
-            if maze.steps_to_goal(agent.q.argmax(axis=1)) <= enough:
+            if maze.greedy_steps(agent.q) <= enough:
                 return agent.updates, True
         return agent.updates, False

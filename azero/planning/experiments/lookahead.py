@@ -8,17 +8,18 @@ import numpy as np
 
 from azero.planning.agents import Agent
 from azero.planning.checks import check_counts, check_sizes
-from azero.planning.decision import HeuristicSearch, Rollout
-from azero.planning.dynamic import evaluate_policy, value_iteration
+from azero.planning.decision import FixedPolicy, HeuristicSearch, Rollout
+from azero.planning.dynamic import Solution, value_iteration
 from azero.planning.experiments.base import OnProblem, Report, at_point
 from azero.planning.mcts import MCTS
-from azero.planning.models import Model
+from azero.planning.models import Environment, Model
 from azero.planning.plots import Curves, blank_figure, new_figure
 from azero.planning.tree_plot import PHASES, draw_phases
 from azero.planning.trials import run
 
+BASE_EPISODES = 300
 MAX_DRAWN_SIMULATIONS = 100
-DRAWN_RANK = 0.85  # the drawn tree starts from a state that is worth more than this share of the others
+DRAWN_RANK = 0.97  # the drawn tree starts from a state that is worth more than this share of the others
 
 
 @dataclass
@@ -51,11 +52,32 @@ def _report(figure: Any, axes: Any, curves: Curves, levels: dict[str, float], sc
     findings = {
         f"return at {curves.x_label} = {budget:,}": at_point(curves, i) for i, budget in enumerate(curves.x)
     }
-    return Report(figure, {**findings, "exact return": {**levels}}, {"returns": curves})
+    return Report(figure, {**findings, "for comparison": {**levels}}, {"returns": curves})
 
 
 @dataclass
-class SearchDepth(ByBudget):
+class _Audit(Agent):
+    """Adds up what an agent's moves lose against the best ones, over one episode.
+
+    The optimal value less this loss has the mean of the agent's return, with far less noise.
+    """
+
+    agent: Agent
+    exact: Solution
+
+    def begin(self, problem: Environment, rng: np.random.Generator) -> None:
+        self.agent.begin(problem, rng)
+        self.loss, self.discount, self.gamma = 0.0, 1.0, problem.gamma
+
+    def act(self, state: int) -> int:
+        action = self.agent.act(state)
+        self.loss += self.discount * (self.exact.values[state] - self.exact.q[state, action])
+        self.discount *= self.gamma
+        return action
+
+
+@dataclass
+class SearchDepth(OnProblem):
     """Heuristic search: the deeper it looks, the less the errors of its heuristic matter."""
 
     depths: list[int]
@@ -70,11 +92,9 @@ class SearchDepth(ByBudget):
             heuristic = np.random.default_rng([seed, i]).normal(exact.values, self.noise)
             for j, depth in enumerate(depths):
                 agent = HeuristicSearch(depth=depth, values=heuristic)
-                history = run(agent, model, episodes=1, seed=[seed, i])
-                scores[i, j], examined[i, j] = (
-                    history.discounted_returns[0],
-                    agent.examined / history.lengths[0],
-                )
+                audit = _Audit(agent, exact)
+                steps = run(audit, model, episodes=1, seed=[seed, i]).lengths[0]
+                scores[i, j], examined[i, j] = exact.start_value - audit.loss, agent.examined / steps
         figure, (left, right) = new_figure(2, width=9.0)
         returns = Curves("depth", "return", np.array(depths), {"heuristic search": scores})
         work = Curves("depth", "states examined per move", np.array(depths), {"heuristic search": examined})
@@ -99,9 +119,10 @@ class Rollouts(ByBudget):
             planners[f"rollout, cut off at {self.depth} steps"] = lambda n: Rollout(
                 rollouts=n, depth=self.depth
             )
+        base = run(FixedPolicy(), model, BASE_EPISODES, seed=seed)
         levels = {
             "optimal": value_iteration(model).start_value,
-            "base policy (random)": evaluate_policy(model, model.random_policy()).start_value,
+            "base policy (random)": float(base.discounted_returns.mean()),
         }
         curves = self.sweep(planners, model, "rollouts per action", self.rollouts, seed)
         return _report(*new_figure(), curves, levels)
