@@ -6,6 +6,7 @@ import random
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
@@ -19,6 +20,7 @@ from azero.search.player import Analysis, Budget
 from games import Game, Position
 
 RESULTS = Path("results")
+HINT_SIMULATIONS = 1_000  # or the opponent's, if that is more
 SHOWN_MOVES = 5
 LISTED_MOVES = 12  # as many legal moves as a message spells out
 
@@ -115,7 +117,7 @@ class TerminalGame:
         """Let the network answer, then show where that leaves the game."""
         self.position, self.ending = position, None
         while not self.position.over and self.position.to_play != self.human:
-            analysis = self._think()
+            analysis = self._think(self.position, self.budget)
             move = playing.varied_move(self.agent, self.position, analysis, self.rng)
             mover = self.game.player_names[self.position.to_play]
             self.position = self.position.play(move)
@@ -136,12 +138,12 @@ class TerminalGame:
             Text.assemble((f"{ending.text(self.game)}.", "bold"), " Type new, undo, save or quit.")
         )
 
-    def _think(self) -> Analysis:
+    def _think(self, position: Position, budget: Budget) -> Analysis:
         """Search, with its progress on one line. Ctrl-C settles for the best move so far."""
         analysis = None
         with self.console.status("Thinking") as status:
             try:
-                for analysis in playing.think(self.agent, self.position, self.budget):
+                for analysis in playing.think(self.agent, position, budget):
                     line = " ".join(analysis.candidates[0].line[:8]) if analysis.candidates else ""
                     status.update(Text(f"{analysis.simulations:,} visits  {_rate(analysis.value)}  {line}"))
             except KeyboardInterrupt:
@@ -157,7 +159,9 @@ class TerminalGame:
     def hint(self, _: str) -> None:
         """show the moves that the network would consider"""
         self._check_playing()
-        analysis = self._think()
+        # On a copy, so that a weak opponent does not inherit this search's tree.
+        budget = Budget(max(self.budget.simulations or 0, HINT_SIMULATIONS))
+        analysis = self._think(replace(self.position), budget)
         table = Table("move", "win", "visits", "policy", "line", box=None, header_style="dim")
         for column in table.columns[1:4]:
             column.justify = "right"
@@ -169,8 +173,7 @@ class TerminalGame:
                 f"{each.prior:.0%}",
                 " ".join(each.line[1:8]),
             )
-        if analysis.candidates:
-            self.console.print(table)
+        self.console.print(table)
         move = playing.best_move(self.agent, self.position, analysis)
         self.console.print(Text.assemble("Try ", (move, "bold"), "."))
 

@@ -22,14 +22,14 @@ from azero.search.player import Analysis, Budget
 from games import IllegalMove, Position
 
 STRENGTHS = {0: "Instinct", 16: "Casual", 100: "Club", 400: "Strong", 3_000: "Expert", 25_000: "Deep"}
-ANALYSIS_SIMULATIONS = 3_000
+ANALYSIS_SIMULATIONS = 25_000
 MAX_SIMULATIONS = 100_000
 MAX_SECONDS = 60  # of one search
 MAX_SEARCHES = 8  # at once
 CANDIDATES = 16
 REVIEW_STRIDE = 15  # moves reviewed between two updates
 REVIEW_SECONDS = 0.25  # the most for each move
-BLUNDER = 0.25  # of win rate
+GRADES = {"blunder": 3 * MISTAKE, "mistake": MISTAKE}  # the least loss for each
 
 Stream = Generator[Json, None, None]
 
@@ -161,11 +161,7 @@ class Api:
                         "after": sign * (2 * move.win_rate - 1),
                         "best": move.best,
                         "loss": move.loss,
-                        "grade": "blunder"
-                        if move.loss >= BLUNDER
-                        else "mistake"
-                        if move.loss >= MISTAKE
-                        else None,
+                        "grade": next((name for name, least in GRADES.items() if move.loss >= least), None),
                     }
 
     def open(self, data: bytes, query: Mapping[str, str]) -> Json:

@@ -1,9 +1,9 @@
 """Games as the page holds them: JSON with `moves`, and for a game from an SGF file its `setup`."""
 
-import re
 from itertools import islice
 from typing import Any
 
+from azero.frontends.analysis import play_moves
 from games import Game, IllegalMove, Position
 from games.go import GoPosition
 from games.go.record import Record
@@ -81,8 +81,8 @@ def _played(game: Game, names: list[str]) -> list[Position]:
 
 def read_upload(data: bytes, number: int, game: Game) -> tuple[str, Json]:
     """Game `number` of an SGF file, or a list of moves in `game`, with the label of the game that it is."""
-    if not re.search(r"\(\s*;", text := decode(data)):
-        line = _played(game, text.replace(",", " ").split(maxsplit=game.max_length + 1))
+    if b"[" not in data:
+        line = play_moves(game, decode(data)).line()
         if len(line) < 2:
             raise ValueError("the file holds no moves")
         moves = [{"move": name, "player": at.to_play} for at, name in zip(line, line[-1].moves, strict=False)]

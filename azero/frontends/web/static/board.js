@@ -9,18 +9,22 @@ const COLOURS = {
   white: ["#f4f2ec", "#17191d"],
   red: ["#e5393f", "#fff"],
   yellow: ["#fbc92b", "#17191d"],
-  blue: ["#2f6fe4", "#fff"],
-  green: ["#35b56a", "#17191d"],
 };
 
 /** Each player's colour and one that shows on it. A player who is named after a colour gets it. */
 function colours(game) {
   const named = game.players.map((name) => name.toLowerCase());
-  return (named.every((name) => Object.hasOwn(COLOURS, name)) ? named : ["black", "white"]).map((n) => COLOURS[n]);
+  return (named.every((name) => Object.hasOwn(COLOURS, name)) ? named : ["black", "white"]).map(
+    (n) => COLOURS[n],
+  );
 }
 
 function gradient(tag, attributes, ...stops) {
-  return svg(tag, attributes, stops.map(([offset, colour]) => svg("stop", { offset, "stop-color": colour })));
+  return svg(
+    tag,
+    attributes,
+    stops.map(([offset, colour]) => svg("stop", { offset, "stop-color": colour })),
+  );
 }
 
 function shine([colour], player) {
@@ -42,6 +46,7 @@ export class Board {
   lay(game) {
     this.game = game;
     this.shown = null;
+    this.lettered = game.players.every((name) => name.length === 1); // such as X and O
     const { rows, cols, look } = game;
     const hexagons = look === "hexagons";
     const [right, bottom] = this.point(rows - 1, cols - 1);
@@ -53,10 +58,13 @@ export class Board {
       page.setProperty(`--p${player}`, colour);
       page.setProperty(`--on-p${player}`, contrast);
     });
+    page.setProperty("--lettering", `${Math.min(36, 10 + Math.max(frame.width, frame.height) / 85)}px`);
     page.setProperty("--aspect", frame.width / frame.height);
     this.element.setAttribute("viewBox", Object.values(frame).join(" "));
     this.element.setAttribute("class", look);
-    this.layers = Object.fromEntries(["under", "pieces", "owners", "marks", "pointer"].map((n) => [n, svg("g", { class: n })]));
+    this.layers = Object.fromEntries(
+      ["under", "pieces", "owners", "marks", "pointer"].map((n) => [n, svg("g", { class: n })]),
+    );
     fill(
       this.element,
       svg(
@@ -67,15 +75,26 @@ export class Board {
         colours(game).map(shine),
       ),
       svg("rect", { class: "slab", rx: Math.max(frame.width, frame.height) / 60, ...frame }),
-      svg("g", {}, hexagons && this.shores(), look === "intersections" ? this.lines() : cells.map((c) => this.tile(c))),
+      svg(
+        "g",
+        {},
+        hexagons && this.shores(),
+        look === "intersections" ? this.lines() : cells.map((c) => this.tile(c)),
+      ),
       svg("g", {}, this.coordinates()),
       Object.values(this.layers),
-      svg("g", { class: "hits" }, cells.map((cell) => this.outline(cell, { "data-cell": cell }))),
+      svg(
+        "g",
+        { class: "hits" },
+        cells.map((cell) => this.outline(cell, { "data-cell": cell })),
+      ),
     );
   }
 
   point(row, col) {
-    return this.game.look === "hexagons" ? [STEP * (col + row / 2), 1.5 * HEX_RADIUS * row] : [STEP * col, STEP * row];
+    return this.game.look === "hexagons"
+      ? [STEP * (col + row / 2), 1.5 * HEX_RADIUS * row]
+      : [STEP * col, STEP * row];
   }
 
   place(cell) {
@@ -93,7 +112,10 @@ export class Board {
   /** A hexagon's corners, numbered clockwise from the top. */
   corners(row, col, numbers) {
     const [x, y] = this.point(row, col);
-    return numbers.map((n) => [x + HEX_RADIUS * Math.sin((n * Math.PI) / 3), y - HEX_RADIUS * Math.cos((n * Math.PI) / 3)]);
+    return numbers.map((n) => [
+      x + HEX_RADIUS * Math.sin((n * Math.PI) / 3),
+      y - HEX_RADIUS * Math.cos((n * Math.PI) / 3),
+    ]);
   }
 
   outline(cell, attributes) {
@@ -125,10 +147,15 @@ export class Board {
   lines() {
     const { rows, cols } = this.game;
     const [width, height] = this.point(rows - 1, cols - 1);
-    const path = [...range(rows).map((r) => `M0 ${STEP * r}h${width}`), ...range(cols).map((c) => `M${STEP * c} 0v${height}`)];
+    const path = [
+      ...range(rows).map((r) => `M0 ${STEP * r}h${width}`),
+      ...range(cols).map((c) => `M${STEP * c} 0v${height}`),
+    ];
     const inset = rows < 13 ? 2 : 3;
     const lines = rows === cols && rows >= 7 && rows % 2 ? [inset, (rows - 1) / 2, rows - 1 - inset] : [];
-    const stars = lines.flatMap((row, i) => lines.map((col, j) => (rows >= 17 || (i + j) % 2 === 0) && row * cols + col));
+    const stars = lines.flatMap((row, i) =>
+      lines.map((col, j) => (rows >= 17 || (i + j) % 2 === 0) && row * cols + col),
+    );
     return [
       svg("path", { class: "rule", d: path.join("") }),
       svg("rect", { class: "rule border", width, height }),
@@ -145,7 +172,9 @@ export class Board {
       [0, range(cols).flatMap((col) => this.corners(0, col, [5, 0, 1]))],
       [0, range(cols).flatMap((col) => this.corners(rows - 1, col, [4, 3, 2]))],
     ];
-    return sides.map(([player, points]) => svg("polyline", { class: `shore p${player}`, points: points.join(" ") }));
+    return sides.map(([player, points]) =>
+      svg("polyline", { class: `shore p${player}`, points: points.join(" ") }),
+    );
   }
 
   coordinates() {
@@ -154,7 +183,11 @@ export class Board {
     const label = (name, [x, y]) => svg("text", { class: "coordinate", x, y }, name);
     return [
       colNames.flatMap((name, col) => [-out, rows - 1 + out].map((row) => label(name, this.point(row, col)))),
-      look === "columns" ? [] : rowNames.flatMap((name, row) => [-out, cols - 1 + out].map((col) => label(name, this.point(row, col)))),
+      look === "columns"
+        ? []
+        : rowNames.flatMap((name, row) =>
+            [-out, cols - 1 + out].map((col) => label(name, this.point(row, col))),
+          ),
     ].flat();
   }
 
@@ -163,13 +196,16 @@ export class Board {
     const { look, players } = this.game;
     if (content !== 1 && content !== 2) {
       const dot = look === "lattice";
-      return dot ? svg("circle", { class: "star", r: 13, ...this.at(cell) }) : svg("text", { class: "neutral", ...this.at(cell) }, content);
+      return dot
+        ? svg("circle", { class: "star", r: 13, ...this.at(cell) })
+        : svg("text", { class: "neutral", ...this.at(cell) }, content);
     }
     const r = { intersections: 47.5, hexagons: 39 }[look] ?? 41;
     const [row, col] = this.place(cell);
     let body = [svg("circle", { class: "shadow", cx: 3, cy: 5, r: r + 5 }), svg("circle", { r })];
-    if (look === "lattice") body = (row + col) % 2 ? this.bar(cell, {}) : square(150, { class: "box", rx: 14 });
-    else if (players.every((name) => name.length === 1)) body = svg("text", { class: "letter" }, players[content - 1]);
+    if (look === "lattice")
+      body = (row + col) % 2 ? this.bar(cell, {}) : square(150, { class: "box", rx: 14 });
+    else if (this.lettered) body = svg("text", { class: "letter" }, players[content - 1]);
     const classes = `piece p${content - 1} ${attributes.class ?? ""}`;
     return svg("g", { ...attributes, ...this.at(cell), class: classes }, svg("g", {}, body, extras));
   }
@@ -177,7 +213,9 @@ export class Board {
   /** Show a position. `numbered` labels its last so many moves, and `grade` colours the last one's ring. */
   showPosition({ cells, trail, dead }, numbered, grade) {
     const last = trail.at(-1) ?? [];
-    const numbers = new Map(trail.slice(trail.length - numbered).map((clicks, index) => [clicks.at(-1), index + 1]));
+    const numbers = new Map(
+      trail.slice(trail.length - numbered).map((clicks, index) => [clicks.at(-1), index + 1]),
+    );
     const before = this.shown;
     this.shown = cells;
     refill(this.layers.pieces, [cells, last, dead, numbered, grade], () =>
@@ -187,8 +225,18 @@ export class Board {
         const latest = cell === last.at(-1);
         const attributes = { class: `${fresh ? "fresh" : ""} ${dead.includes(cell) ? "dead" : ""}` };
         if (fresh && latest) attributes["--from"] = this.entrance(last);
-        const ring = latest && svg("circle", { class: `latest ${grade ?? ""}`, r: this.game.look === "lattice" ? 5 : 21 });
-        return this.piece(cell, content, attributes, numbers.has(cell) ? svg("text", { class: "number" }, numbers.get(cell)) : ring);
+        const ring =
+          latest &&
+          svg("circle", {
+            class: `latest ${grade ?? ""}`,
+            r: this.game.look === "lattice" ? 5 : this.lettered ? 43 : 21,
+          });
+        return this.piece(
+          cell,
+          content,
+          attributes,
+          numbers.has(cell) ? svg("text", { class: "number" }, numbers.get(cell)) : ring,
+        );
       }),
     );
   }
@@ -206,7 +254,12 @@ export class Board {
       (owners ?? []).map((owner, cell) => {
         const player = owner > 0 ? 0 : 1;
         if (Math.abs(owner) < 0.15 || cells[cell] === 1 + player) return null;
-        return square(38 * Math.abs(owner), { class: `owner p${player}`, rx: 4, opacity: 0.78, ...this.at(cell) });
+        return square(38 * Math.abs(owner), {
+          class: `owner p${player}`,
+          rx: 4,
+          opacity: 0.78,
+          ...this.at(cell),
+        });
       }),
     );
   }
@@ -218,15 +271,31 @@ export class Board {
       let [x, y] = this.centre(clicks.at(-1));
       if (clicks.length > 1) {
         const [fromX, fromY] = this.centre(clicks.at(-2));
-        const short = 36 / (Math.hypot(x - fromX, y - fromY) || Infinity); // so that two moves to one cell both show
-        const [dx, dy] = [(x - fromX) * short, (y - fromY) * short];
-        [x, y, size] = [x - dx, y - dy, 0.62 * size];
-        arrows.push(svg("path", { class: "arrow", d: `M${fromX + dx / 3} ${fromY + dy / 3}L${x + dx} ${y + dy}`, opacity, "--fill": colour }));
+        const length = Math.hypot(x - fromX, y - fromY);
+        const turn = (Math.atan2(y - fromY, x - fromX) * 180) / Math.PI;
+        const transform = `translate(${x} ${y}) rotate(${turn})`;
+        arrows.push(
+          svg("path", {
+            class: "arrow",
+            d: `M${-length} 0H-6m-13 -13l13 13l-13 13`,
+            transform,
+            opacity,
+            "--fill": colour,
+          }),
+        );
+        // The label sits short of the target, so that two moves to one cell both show.
+        const short = length && 0.25 + 26 / length;
+        [x, y, size] = [x - (x - fromX) * short, y - (y - fromY) * short, 0.3 + 0.3 * size];
       }
       badges.unshift(
         svg(
           "g",
-          { class: best ? "mark best" : "mark", transform: `translate(${x} ${y}) scale(${size})`, opacity, "--fill": colour },
+          {
+            class: best ? "mark best" : "mark",
+            transform: `translate(${x} ${y}) scale(${size})`,
+            opacity,
+            "--fill": colour,
+          },
           svg("circle", { r: 44 }),
           text && svg("text", { y: small ? -9 : 0 }, text),
           small && svg("text", { class: "small", y: 19 }, small),
@@ -238,10 +307,19 @@ export class Board {
 
   /** What the person is in the middle of: picked cells, where they may go on to, and the cell pointed at. */
   showPointer({ picked, targets, ghost, player, cursor, pointing }) {
-    fill(this.layers.under, picked.map((cell) => this.outline(cell, { class: "picked" })));
+    fill(
+      this.layers.under,
+      picked.map((cell) => this.outline(cell, { class: "picked" })),
+    );
     fill(
       this.layers.pointer,
-      targets.map((cell) => svg("circle", { class: picked.length ? "picked" : "target", r: picked.length ? 17 : 9, ...this.at(cell) })),
+      targets.map((cell) =>
+        svg("circle", {
+          class: picked.length ? "picked" : "target",
+          r: picked.length ? 17 : 9,
+          ...this.at(cell),
+        }),
+      ),
       ghost != null && this.piece(ghost, 1 + player, { class: "ghost" }),
       this.outline(cursor, { class: "cursor", rx: 14 }),
     );

@@ -75,7 +75,8 @@ const radios = {
   },
 };
 for (const input of all("input[type=radio]")) setting(input, "change", radios[input.name]);
-for (const player of [0, 1]) setting($(`seat${player}`), "change", (value) => (state.seats[player] = JSON.parse(value)));
+for (const player of [0, 1])
+  setting($(`seat${player}`), "change", (value) => (state.seats[player] = JSON.parse(value)));
 setting($("hint"), "click", () => (live.hint = true));
 setting($("strength"), "change", (value) => (state.simulations[state.mode] = Number(value)));
 setting($("owners"), "change", (_, box) => (state.owners = box.checked));
@@ -100,7 +101,8 @@ on($("typed"), "submit", () => {
   const plain = (name) => name.toLowerCase().replace(/[\s-]/g, "");
   const typed = $("move").value.trim();
   const { legal } = live.position;
-  const found = legal.find(({ move }) => move === typed) ?? legal.find(({ move }) => plain(move) === plain(typed));
+  const found =
+    legal.find(({ move }) => move === typed) ?? legal.find(({ move }) => plain(move) === plain(typed));
   if (!game.mayMove()) return live.failed("It is not your move.");
   if (!found) return live.failed(`“${typed}” is not a legal move here. One is ${legal[0].move}.`);
   $("move").value = "";
@@ -141,7 +143,12 @@ const boardKeys = {
   Enter: () => pick(pointer.cursor),
   " ": () => pick(pointer.cursor),
 };
-const stepKeys = { ArrowLeft: buttons.back, ArrowRight: buttons.forward, Home: buttons.first, End: buttons.last };
+const stepKeys = {
+  ArrowLeft: buttons.back,
+  ArrowRight: buttons.forward,
+  Home: buttons.first,
+  End: buttons.last,
+};
 const letterKeys = {
   b: () => $("board").focus(),
   m: () => $("move").focus(),
@@ -159,7 +166,8 @@ const letterKeys = {
 
 // A control that was clicked lets go of the arrow keys. One that was reached by keyboard keeps them.
 document.addEventListener("pointerup", ({ target }) => {
-  if (target.closest?.(".switch")) setTimeout(() => document.activeElement.type === "radio" && document.activeElement.blur());
+  if (target.closest?.(".switch"))
+    setTimeout(() => document.activeElement.type === "radio" && document.activeElement.blur());
 });
 
 on(document, "keydown", (event) => {

@@ -7,7 +7,16 @@ const GLANCE = 200; // and before a reply to a move that changed several cells, 
 const POLL = 3000; // between looks for new checkpoints
 
 // values[n] is the first player's value after n moves. `setup` is a file's first position, and only the server reads it.
-const newRecord = (fields) => ({ setup: null, moves: [], values: [], players: [], comment: "", result: "", resigned: null, ...fields });
+const newRecord = (fields) => ({
+  setup: null,
+  moves: [],
+  values: [],
+  players: [],
+  comment: "",
+  result: "",
+  resigned: null,
+  ...fields,
+});
 
 /** What a reload keeps. A null checkpoint is the newest, whichever that is. */
 export const state = {
@@ -58,18 +67,30 @@ export const source = (name = state.source) => live.server.sources.find((each) =
 export const ended = () => Boolean(live.position.result) || (state.record.resigned !== null && atEnd());
 export const atEnd = () => state.at === state.record.moves.length;
 export const engineToMove = () =>
-  atEnd() && !ended() && (state.mode === "watch" ? live.running : state.mode === "play" && live.position.toPlay !== state.human);
+  atEnd() &&
+  !ended() &&
+  (state.mode === "watch" ? live.running : state.mode === "play" && live.position.toPlay !== state.human);
 export const mayMove = () =>
   live.settled &&
-  (state.mode === "analyse" ? !live.position.result : state.mode === "play" && !ended() && live.position.toPlay === state.human);
-export const overlay = () => (live.hint && state.overlays[state.mode] === "none" ? "search" : state.overlays[state.mode]);
+  (state.mode === "analyse"
+    ? !live.position.result
+    : state.mode === "play" && !ended() && live.position.toPlay === state.human);
+export const overlay = () =>
+  live.hint && state.overlays[state.mode] === "none" ? "search" : state.overlays[state.mode];
 
 const ownSeat = () => ({ source: state.source, checkpoint: state.checkpoint });
 
 function request(count = state.at) {
   const { setup, moves } = state.record;
   const played = moves.slice(0, count).map(({ move, player, edits }) => ({ move, player, edits }));
-  return { ...ownSeat(), setup, moves: played, next: moves[count]?.player, search: state.search, lam: state.lam };
+  return {
+    ...ownSeat(),
+    setup,
+    moves: played,
+    next: moves[count]?.player,
+    search: state.search,
+    lam: state.lam,
+  };
 }
 
 function remember() {
@@ -99,7 +120,9 @@ export function advance(pause = 0) {
     if (position.result || !(moving || wanted)) return;
     const seat = state.mode === "watch" ? state.seats[position.toPlay] : ownSeat();
     const searching = moving || (overlay() === "search" && live.reviewed === null);
-    const simulations = !searching ? 0 : state.simulations[moving || state.mode === "watch" ? state.mode : "analyse"];
+    const simulations = !searching
+      ? 0
+      : state.simulations[moving || state.mode === "watch" ? state.mode : "analyse"];
     const at = state.at;
     const analysis = { at, current: true, player: position.toPlay };
     for await (const update of stream("think", { ...request(), ...seat, simulations, moving }, signal)) {
@@ -110,7 +133,8 @@ export function advance(pause = 0) {
       live.changed();
     }
     if (!moving) return;
-    const stirred = before && position.cells.filter((content, cell) => content !== before.cells[cell]).length > 1;
+    const stirred =
+      before && position.cells.filter((content, cell) => content !== before.cells[cell]).length > 1;
     const wait = since + Math.max(pause, stirred ? GLANCE : 0) - performance.now();
     if (wait > 0) await new Promise((resolve) => setTimeout(resolve, wait));
     signal.throwIfAborted();
@@ -140,7 +164,8 @@ function cut(count) {
 export function play(move) {
   if (!mayMove()) return;
   const next = state.record.moves[state.at];
-  if (state.mode === "analyse" && next?.move === move && next.player === live.position.toPlay) return goTo(state.at + 1);
+  if (state.mode === "analyse" && next?.move === move && next.player === live.position.toPlay)
+    return goTo(state.at + 1);
   cut(state.at);
   append(move);
 }
@@ -156,7 +181,9 @@ export function goTo(count) {
 /** How many moves an undo would leave, or -1 if there is nothing to take back. */
 export function undoPoint() {
   if (state.record.resigned !== null && atEnd()) return state.at;
-  return state.record.moves.slice(0, state.at).findLastIndex((move) => state.mode !== "play" || move.player === state.human);
+  return state.record.moves
+    .slice(0, state.at)
+    .findLastIndex((move) => state.mode !== "play" || move.player === state.human);
 }
 
 export function undo() {
@@ -211,7 +238,11 @@ export function review() {
   advance();
   job("review", async (signal) => {
     try {
-      for await (const { index, before, after, ...verdict } of stream("review", request(moves.length), signal)) {
+      for await (const { index, before, after, ...verdict } of stream(
+        "review",
+        request(moves.length),
+        signal,
+      )) {
         Object.assign(moves[index], verdict);
         [values[index], values[index + 1]] = [before, after];
         live.reviewed = index + 1;
@@ -231,11 +262,18 @@ export function choose(name, record) {
   jobs.position?.abort();
   live.settled = false;
   return job("source", async (signal) => {
-    const game = await ask("game", { source: name }, signal);
+    const game = await ask("game", { source: name }, signal).catch((error) => {
+      if (!signal.aborted && live.position) advance(); // go on with the network in use
+      throw error;
+    });
     if (name !== state.source) {
       if (source()?.game !== source(name).game) record ??= newRecord();
       const first = source(name).checkpoints[0];
-      Object.assign(state, { source: name, checkpoint: null, seats: [first, null].map((checkpoint) => ({ source: name, checkpoint })) });
+      Object.assign(state, {
+        source: name,
+        checkpoint: null,
+        seats: [first, null].map((checkpoint) => ({ source: name, checkpoint })),
+      });
     }
     Object.assign(live, { game, position: null, analysis: null, preview: null, running: false });
     record ? show(record, 0) : show(state.record, state.at, state.trunk);
@@ -258,7 +296,13 @@ export function open(file, number = 1) {
 export function save() {
   job("save", async (signal) => {
     const { moves, resigned, result, comment } = state.record;
-    const body = { ...request(moves.length), resigned, result, players: playerNames(), comments: [comment, ...moves.map((move) => move.comment ?? "")] };
+    const body = {
+      ...request(moves.length),
+      resigned,
+      result,
+      players: playerNames(),
+      comments: [comment, ...moves.map((move) => move.comment ?? "")],
+    };
     const { name, text } = await ask("save", body, signal);
     const href = URL.createObjectURL(new Blob([text]));
     Object.assign(document.createElement("a"), { href, download: name }).click();
@@ -283,7 +327,9 @@ async function poll() {
   const names = ({ sources }) => sources.map((each) => each.name).join("\n");
   if (server && names(server) !== names(live.server)) return location.reload(); // another server has the port
   if (server) {
-    const grew = server.sources.find((each) => each.name === state.source)?.checkpoints.at(-1) !== source()?.checkpoints.at(-1);
+    const grew =
+      server.sources.find((each) => each.name === state.source)?.checkpoints.at(-1) !==
+      source()?.checkpoints.at(-1);
     live.server = server;
     if (grew && live.settled && state.checkpoint === null && !engineToMove()) advance();
     else live.changed();
@@ -295,9 +341,11 @@ export function start() {
   job("start", async () => {
     const { sources, simulations, search, lam } = (live.server = await ask("sources"));
     const kept = JSON.parse(sessionStorage.getItem("azero"));
-    const fits = kept && source(kept.source)?.game === kept.game && kept.seats.every((seat) => source(seat.source));
+    const fits =
+      kept && source(kept.source)?.game === kept.game && kept.seats.every((seat) => source(seat.source));
     Object.assign(state, fits ? kept : { simulations, search, lam });
     setTimeout(poll, POLL);
+    sessionStorage.removeItem("azero"); // until its position has been shown, in case the server refuses it
     await choose(state.source ?? sources[0].name);
   });
 }

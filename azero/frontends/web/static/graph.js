@@ -13,13 +13,17 @@ export function drawGraph(element, record, at, players) {
     const y = (index) => HEIGHT - MARGIN - (HEIGHT - 2 * MARGIN) * winRate(record.values[index]);
     const known = record.values.flatMap((value, index) => (value == null ? [] : [index]));
     const points = known.map((index) => [x(index), y(index)]).join(" ");
-    const dot = (index, grade) => known.includes(index) && svg("circle", { class: grade, cx: x(index), cy: y(index), r: 4 });
+    const dot = (index, grade) =>
+      known.includes(index) && svg("circle", { class: grade, cx: x(index), cy: y(index), r: 4 });
     return [
       svg("line", { class: "even", x2: WIDTH, y1: HEIGHT / 2, y2: HEIGHT / 2 }),
       svg("text", { x: 6, y: 13 }, players[0]),
       svg("text", { x: 6, y: HEIGHT - 6 }, players[1]),
       known.length > 1 && [
-        svg("polygon", { class: "area", points: `${x(known[0])},${HEIGHT / 2} ${points} ${x(known.at(-1))},${HEIGHT / 2}` }),
+        svg("polygon", {
+          class: "area",
+          points: `${x(known[0])},${HEIGHT / 2} ${points} ${x(known.at(-1))},${HEIGHT / 2}`,
+        }),
         svg("polyline", { class: "curve", points }),
       ],
       at > 0 && svg("line", { class: "now", x1: x(at), x2: x(at), y2: HEIGHT }),
