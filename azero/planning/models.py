@@ -102,8 +102,8 @@ class Model(SampleModel):
     ) -> None:
         self.states, self.actions, self.gamma = states, actions, float(gamma)
         check_problem(self)
-        self.state_names = range(states) if state_names is None else state_names
-        self.action_names = range(actions) if action_names is None else action_names
+        self.state_names: Sequence[Any] = range(states) if state_names is None else state_names
+        self.action_names: Sequence[Any] = range(actions) if action_names is None else action_names
         weights = starts if isinstance(starts, Mapping) else None
         start = _indices("a start", list(starts), 0, states)
         start_weight = np.array(list(weights.values()), float) if weights else np.ones(len(start))
