@@ -17,7 +17,7 @@ PIECES = {1: "#1c1c1c", 2: "#fafafa"}
 OTHER_PIECE = "#8a8a8a"
 
 
-def element(tag: str, content: str = "", **attributes: object) -> str:
+def element(tag: str, content: str = "", /, **attributes: object) -> str:
     """An SVG element around `content`, which is markup. An underscore in a name stands for a hyphen."""
     pairs = "".join(
         f' {name.replace("_", "-")}="{escape(f"{value:.1f}" if isinstance(value, float) else str(value))}"'

@@ -21,8 +21,8 @@ SHAPES = {"triangle": "TR", "square": "SQ", "circle": "CR", "cross": "MA"}  # wi
 
 # RE is "B+3.5" or "W+R" by the standard, and prose in some archives.
 _WINNERS = (
-    re.compile(r"^b\s*\+|^black\b(?! (?:res|los|forf))|[黒黑흑].*[勝胜승]", re.IGNORECASE),
-    re.compile(r"^w\s*\+|^white\b(?! (?:res|los|forf))|[白백].*[勝胜승]", re.IGNORECASE),
+    re.compile(r"^b\s*\+|^black\b(?! (?:res|los|forf))|[黒黑흑].{0,20}[勝胜승]", re.IGNORECASE),
+    re.compile(r"^w\s*\+|^white\b(?! (?:res|los|forf))|[白백].{0,20}[勝胜승]", re.IGNORECASE),
 )
 
 

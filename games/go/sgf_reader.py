@@ -38,8 +38,8 @@ _TOKEN = re.compile(
 _START = re.compile(r"\(\s*+(?:;|[A-Z]{1,2}\[)")
 _ROOT = re.compile(r"\(\s*+;(?:\s*+[A-Z]{0,2}+\[[^\]]{0,200}+\]){0,30}?\s*+(?:GM|FF|SZ)\[\d+\]")
 
-# A node's values, still bracketed and escaped, by property; or just "B[dd]" where that is all there is.
-Node = dict[str, str] | str
+Properties = dict[str, list[str]]  # by name; the values are still bracketed and escaped
+Node = Properties | str  # just "B[dd]", where that is all there is
 
 
 def decode(data: bytes) -> str:
@@ -56,7 +56,7 @@ def decode(data: bytes) -> str:
 
 def games_in(data: bytes) -> Iterator[Record | ValueError]:
     """Each game in turn, or what is wrong with it. Text between the games is ignored."""
-    text, at = decode(data), 0
+    text, at = decode(data).rstrip(), 0
     while start := _START.search(text, at):
         try:
             nodes, at = _main_line(text, start.start())
@@ -74,7 +74,7 @@ def games_in(data: bytes) -> Iterator[Record | ValueError]:
 def _main_line(text: str, start: int) -> tuple[list[Node], int]:
     """The main line of the game tree that opens at `start`, and where that tree ends."""
     nodes: list[Node] = []
-    node: dict[str, str] | None = None
+    node: Properties | None = None
     depth, main = 0, True
     for token in _TOKEN.finditer(text, start):
         move, name, values, sign = token.groups()
@@ -86,7 +86,7 @@ def _main_line(text: str, start: int) -> tuple[list[Node], int]:
                     nodes.append(node := {})
                 # FF[1] to FF[3] allow lower-case letters, which mean nothing: SiZe is SZ.
                 name = name if name.isupper() else re.sub("[a-z]", "", name) or name.upper()
-                node[name] = node.get(name, "") + values
+                node.setdefault(name, []).extend(_VALUES.findall(values))
         elif move or sign == ";":
             node = None if move else {}
             if main:
@@ -94,7 +94,7 @@ def _main_line(text: str, start: int) -> tuple[list[Node], int]:
                 if len(nodes) > MAX_NODES:
                     raise ValueError(f"it is over the limit of {MAX_NODES:,} moves")
         elif sign == "(":
-            if len(nodes) > 1 and _ROOT.match(text, token.end() - 1):
+            if (len(nodes) > 1 or not main) and _ROOT.match(text, token.end() - 1):
                 break
             depth, node = depth + 1, None
         elif sign == ")":
@@ -109,12 +109,12 @@ def _main_line(text: str, start: int) -> tuple[list[Node], int]:
     raise ValueError("it is cut short")
 
 
-def _values(node: dict[str, str], name: str) -> list[str]:
-    values = (re.sub(r"\r\n?|\n\r", "\n", value[1:-1]) for value in _VALUES.findall(node.get(name, "")))
+def _values(node: Properties, name: str) -> list[str]:
+    values = (re.sub(r"\r\n?|\n\r", "\n", value[1:-1]) for value in node.get(name, ()))
     return [re.sub(r"\\(?:\n|(.))", r"\1", value).strip() for value in values]
 
 
-def _text(node: dict[str, str], name: str) -> str:
+def _text(node: Properties, name: str) -> str:
     return " ".join(_values(node, name)[0].split()) if name in node else ""
 
 
@@ -134,7 +134,7 @@ def _moves(size: int) -> dict[str, Move]:
     }
 
 
-def _point_list(node: dict[str, str], name: str, size: int) -> list[str]:
+def _point_list(node: Properties, name: str, size: int) -> list[str]:
     """The points of a list in which `aa:cc` is a rectangle."""
     names, found = points(size), []
     for value in dict.fromkeys(_values(node, name)):
@@ -149,7 +149,7 @@ def _point_list(node: dict[str, str], name: str, size: int) -> list[str]:
     return found
 
 
-def _size(root: dict[str, str]) -> int:
+def _size(root: Properties) -> int:
     text = _text(root, "SZ") or "19"
     match = re.fullmatch(r"(\d{1,2})(?:\s*[:x]\s*\1)?", text)
     if not match or not 3 <= int(match[1]) <= MAX_SIZE:
@@ -157,14 +157,14 @@ def _size(root: dict[str, str]) -> int:
     return int(match[1])
 
 
-def _komi(root: dict[str, str], size: int) -> float:
-    text = unicodedata.normalize("NFKC", _text(root, "KM") or _text(root, "KO"))
+def _komi(root: Properties, size: int) -> float:
+    text = unicodedata.normalize("NFKC", _text(root, "KM") or _text(root, "KO"))[:40]
     if prose := re.search(r"(\d+)目(半)?", text):  # the Nihon Ki-in writes KO[黒6目半]
         text = prose[1] + (".5" if prose[2] else "")
     elif not _text(root, "KM"):
         return 0.0
     komi = float(text.replace(",", ".")) if re.fullmatch(r"[-+]?(\d+[.,]?|[.,]\d)\d*", text) else float("inf")
-    if komi in FOX_KOMI and ("foxwq" in root.get("AP", "") or komi > size * size):
+    if komi in FOX_KOMI and ("foxwq" in "".join(root.get("AP", ())) or komi > size * size):
         komi = FOX_KOMI[int(komi)]
     elif komi % 0.5 == 0.25:  # Chinese records count stones, of two points each
         komi *= 2
@@ -173,9 +173,9 @@ def _komi(root: dict[str, str], size: int) -> float:
     return komi
 
 
-def _marks(node: dict[str, str], size: int) -> dict[str, str]:
+def _marks(node: Properties, size: int) -> dict[str, str]:
     """A mark that is off the board is dropped, since the game does not depend on it."""
-    marks = {}
+    marks: dict[str, str] = {}
     for shape, name in SHAPES.items():
         try:
             marks |= dict.fromkeys(_point_list(node, name, size), shape) if name in node else {}
