@@ -1,9 +1,10 @@
 """The end of a game of Go as people play it: dead stones stay on the board, and are agreed after two passes.
 
 The rules that a network learns count every stone as alive. This module bridges the two, by area.
+Its arrays of expected owners are flat, from -1 for White's points to +1 for Black's.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,18 +13,23 @@ from azero.arena.agent import ALL_SYMMETRIES, Agent
 from azero.search.player import Analysis
 from games.go import GoPosition
 from games.go.record import result_of
+from games.rng import new_rng
 
 PASS = "pass"
-HOPELESS = -0.9  # a value under which playing on gains nothing over a pass that loses
+RANDOM_GAMES, NETWORK_GAMES = 100, 4  # played out, half with each side moving first
+RANDOM_SHARE = 0.25  # of the expected owners, beside the ownership head's
+DOUBT = 0.4  # a point's owner is in doubt under this much
+HOPELESS, WINNING = -0.9, 0.5  # values of a search
+SURE_PASS = 0.9  # in a playout, the least prior at which the network's pass is taken
 
 
 @dataclass(frozen=True)
 class Count:
     margin: float  # Black's lead by area, with komi, once the dead stones are off the board
     dead: tuple[str, ...]
-    seki: tuple[str, ...]  # living stones that share liberties which neither side can fill
+    seki: tuple[str, ...]  # living stones beside a liberty that neither side can fill
     owners: np.ndarray  # int8 (rows, cols): +1 for Black's points, -1 for White's, 0 for neither's
-    settled: bool  # nothing is left to play for
+    open_points: tuple[str, ...]  # neither side's yet, and worth a point to whoever plays there
 
     @property
     def winner(self) -> int | None:
@@ -39,7 +45,43 @@ def resumed(position: GoPosition) -> GoPosition:
     """`position` as if nobody had just passed, so that a search cannot win by counting dead stones."""
     if position.action != position.game.area and not position.over:
         return position
-    return position.with_mover(1 - position.to_play).with_mover(position.to_play)
+    return _for_each_mover(position)[position.to_play]
+
+
+def count(agent: Agent, position: GoPosition) -> Count:
+    """Take off the stones that are expected to be captured, and count the rest by area.
+
+    The same position always gives the same count.
+    """
+    expected = _expected_owners(agent, position).mean(0)
+    if _doubtful(position, expected):
+        expected = (expected + _played_out(agent, position)) / 2
+    return _count(position, expected)
+
+
+def choose_move(agent: Agent, position: GoPosition, analysis: Analysis, as_it_stands: bool = False) -> str:
+    """The move to play against a person, given a search of `resumed(position)`.
+
+    It is a pass once nothing is left to play for, but never a pass that throws the game away. With
+    `as_it_stands` the opponent may count dead stones as alive, so the pass must hold up that way too.
+    """
+    sign, by_mover = 1 - 2 * position.to_play, _expected_owners(agent, position)
+    expected = by_mover.mean(0)
+    tally = _count(position, expected)
+    if position.action == position.game.area:  # a second pass ends the game, so nobody can invade
+        certain = not _doubtful(position, expected)
+    else:
+        certain = bool((by_mover * tally.owners.ravel() >= DOUBT)[:, tally.owners.ravel() != 0].all())
+    if analysis.move != PASS and (tally.open_points or not certain):
+        return analysis.move
+    lead = sign * _count(position, expected - sign * DOUBT / 2).margin  # close calls go against us
+    if as_it_stands:
+        lead = min(lead, sign * (position.score or 0))
+    if lead > 0 or analysis.value < (WINNING if lead == 0 else HOPELESS):
+        return PASS
+    if analysis.move != PASS:
+        return analysis.move
+    return max(_sensible(position), key=analysis.policy.__getitem__, default=PASS)
 
 
 def chains(cells: np.ndarray) -> Iterator[list[int]]:
@@ -61,48 +103,84 @@ def _around(cell: int, size: int) -> list[int]:
     return [cell + step for step, inside in steps if inside]
 
 
-def count(agent: Agent, position: GoPosition) -> Count:
-    """Take off the stones that the network expects to be captured, and count the rest by area."""
-    return count_many(agent, [position])[0]
+def _for_each_mover(position: GoPosition) -> list[GoPosition]:
+    """A change of mover forgets the passes."""
+    return [position.with_mover(1 - player).with_mover(player) for player in (0, 1)]
 
 
-def count_many(agent: Agent, positions: Sequence[GoPosition]) -> list[Count]:
-    analyses = agent.evaluate([resumed(position) for position in positions], ALL_SYMMETRIES)
-    return [
-        _count(position, _owners(position) if each.ownership is None else each.ownership.ravel())
-        for position, each in zip(positions, analyses, strict=True)
-    ]
-
-
-def _owners(position: GoPosition) -> np.ndarray:
+def _owners(position: GoPosition, state: np.ndarray) -> np.ndarray:
     owners = np.zeros(position.game.area, np.int8)
-    position.game.kernels.ownership(position.state, position.params, owners)
+    position.game.kernels.ownership(state, position.params, owners)
     return owners
 
 
+def _sensible(position: GoPosition) -> list[str]:
+    """The legal moves, less the pass and those that fill an eye of one's own."""
+    game, actions = position.game, np.array(position.legal_actions(), np.int32)
+    kept = game.kernels.sensible(position.state, position.params, actions, len(actions))
+    return [game.names[action] for action in actions[:kept] if action != game.area]
+
+
+def _expected_owners(agent: Agent, position: GoPosition) -> np.ndarray:
+    """Shape (2, area), by who moves first: random playouts, and the ownership head if there is one."""
+    game, starts, rng = position.game, _for_each_mover(position), new_rng(0)
+    expected, weights = np.zeros((2, game.area)), np.zeros(0, np.float32)
+    for owners, start, raw in zip(expected, starts, agent.evaluate(starts, ALL_SYMMETRIES), strict=True):
+        for _ in range(RANDOM_GAMES // 2):
+            state = start.state.copy()
+            game.kernels.playout(state, start.params, weights, rng, game.max_length)
+            owners += _owners(start, state)
+        owners /= RANDOM_GAMES // 2
+        if raw.ownership is not None:
+            owners[:] = RANDOM_SHARE * owners + (1 - RANDOM_SHARE) * raw.ownership.ravel()
+    return expected
+
+
+def _played_out(agent: Agent, position: GoPosition) -> np.ndarray:
+    """The mean owners after the network's policy has played on. Unlike random play, it can keep a seki."""
+    rng, lines = np.random.default_rng(0), _for_each_mover(position) * (NETWORK_GAMES // 2)
+    for _ in range(position.game.area):
+        going = [index for index, each in enumerate(lines) if not each.over]
+        for index, raw in zip(going, agent.evaluate([resumed(lines[index]) for index in going]), strict=True):
+            moves = _sensible(lines[index]) if raw.policy[PASS] < SURE_PASS else []
+            odds = np.array([raw.policy[move] for move in moves]) ** 2 + 1e-30
+            lines[index] = lines[index].play(rng.choice(moves, p=odds / odds.sum()) if moves else PASS)
+    return np.mean([_owners(each, each.state) for each in lines], axis=0)
+
+
+def _lives(position: GoPosition, expected: np.ndarray) -> list[tuple[list[int], float]]:
+    """Each chain of stones, with its prospects from -1 (dead) to +1 (alive)."""
+    cells = position.cells()
+    own = np.array([0, 1, -1])[cells.ravel()] * expected
+    return [(chain, float(own[chain].mean())) for chain in chains(cells) if cells.flat[chain[0]]]
+
+
+def _doubtful(position: GoPosition, expected: np.ndarray) -> bool:
+    return any(abs(life) < DOUBT for _, life in _lives(position, expected))
+
+
 def _count(position: GoPosition, expected: np.ndarray) -> Count:
-    cells, names = position.cells(), position.game.names
-    colours = np.array([0, 1, -1])[cells.ravel()]
-    dead = sorted(c for chain in chains(cells) if (colours * expected)[chain].mean() < 0 for c in chain)
-    cleared = position.with_stones(empty=[names[cell] for cell in dead])
-    owners = _owners(cleared)
-    settled = bool(np.abs(owners - expected).max() < 0.5 and owners.any())
-    return Count(
-        cleared.score or 0.0, tuple(names[c] for c in dead), (), owners.reshape(cells.shape), settled
-    )
-
-
-def choose_move(agent: Agent, position: GoPosition, analysis: Analysis, as_it_stands: bool = False) -> str:
-    """The move to play against a person, given a search of `resumed(position)`.
-
-    It is a pass once nothing is left to play for, but never a pass that throws the game away. With
-    `as_it_stands` the opponent may count dead stones as alive, so the pass must hold up that way too.
-    """
-    tally, sign = count(agent, position), 1 - 2 * position.to_play
-    lead = min(sign * tally.margin, sign * (position.score or 0) if as_it_stands else np.inf)
-    safe = lead > 0 or analysis.value < HOPELESS
-    if safe and (tally.settled or analysis.move == PASS):
-        return PASS
-    if analysis.move != PASS:
-        return analysis.move
-    return max(analysis.policy, key=lambda move: (move != PASS, analysis.policy[move]))
+    names, size = position.game.names, position.game.rows
+    lives = _lives(position, expected)
+    dead = tuple(names[cell] for cell in sorted(cell for chain, life in lives if life < 0 for cell in chain))
+    cleared = position.with_stones(empty=dead)
+    owners, cells = _owners(cleared, cleared.state), cleared.cells().ravel().tolist()
+    living = [set(chain) for chain, life in lives if life >= 0]
+    liberties = [
+        {near for cell in chain for near in _around(cell, size) if not cells[near]} for chain in living
+    ]
+    seki: set[int] = set()
+    open_points = []
+    for point in np.flatnonzero(owners == 0).tolist():
+        beside = [(chain, free) for chain, free in zip(living, liberties, strict=True) if point in free]
+        room = {near for near in _around(point, size) if not cells[near]}
+        # What each colour's stone here would be left with: under two liberties, it would be captured.
+        left = [
+            room.union(*(free for chain, free in beside if cells[min(chain)] == c)) - {point} for c in (1, 2)
+        ]
+        if max(map(len, left)) < 2:
+            seki.update(*(chain for chain, _ in beside))
+        elif len(left[position.to_play]) >= 2:
+            open_points.append(names[point])
+    in_seki = tuple(names[cell] for cell in sorted(seki))
+    return Count(cleared.score or 0.0, dead, in_seki, owners.reshape(size, size), tuple(open_points))

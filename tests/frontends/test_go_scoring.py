@@ -1,0 +1,129 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import azero
+import games
+from azero.frontends import go_scoring
+from azero.search.player import Analysis
+
+DEAD = """
+. . X O .
+. . X O .
+O . X O .
+. . X O .
+. . X O ."""
+DAME = """
+. X . O .
+. X X O .
+. X X O .
+. X X O .
+. X X O ."""
+SEKI = """
+. O . X O . O
+O O X X O O O
+X X X O O . O
+O O O O O O O
+X X X X X X X
+X . X . X X X
+X X X X X X X"""
+
+
+def board(diagram, komi=0.0, mover=0):
+    marks = diagram.split()
+    game = games.make("go", size=round(len(marks) ** 0.5), komi=komi)
+    stones = ([game.names[cell] for cell, mark in enumerate(marks) if mark == each] for each in "XO")
+    return game.start().with_stones(*stones).with_mover(mover)
+
+
+class Oracle:
+    """A network that is sure that every stone but the `dead` ones will stay."""
+
+    def __init__(self, *dead):
+        self.dead = dead
+
+    def evaluate(self, positions, symmetries=1):
+        cleared = [position.with_stones(empty=self.dead) for position in positions]
+        owners = [go_scoring._owners(each, each.state).astype(float) for each in cleared]
+        return [Analysis("pass", 0.0, {"pass": 1.0}, ownership=each) for each in owners]
+
+
+def searched(position, move, value):
+    policy = dict.fromkeys(position.legal_moves(), 0.0) | {"B3": 0.1, move: 0.9}
+    return Analysis(move, value, policy)
+
+
+@pytest.fixture(scope="module", params=[True, False], ids=["head", "no head"])
+def agent(request, untrained):
+    return azero.load(untrained(games.make("go", size=5), extra_heads=request.param), device="cpu")
+
+
+def test_a_dead_stone_is_not_counted_even_by_an_untrained_network(agent):
+    position = board(DEAD).play("pass").play("pass")
+    tally = go_scoring.count(agent, position)
+    assert (position.score, tally.result, tally.winner, tally.dead) == (-6, "B+5", 0, ("A3",))
+    assert tally.owners.tolist() == [[1, 1, 1, -1, -1]] * 5
+
+
+def test_a_seki_and_a_point_that_is_still_open():
+    tally = go_scoring.count(Oracle(), board(SEKI))
+    assert set(tally.seki) == {"B7", "A6", "B6", "D7", "C6", "D6", "A5", "B5", "C5"}
+    assert (tally.dead, tally.open_points) == ((), ())
+    tally = go_scoring.count(Oracle(), board(DAME))
+    assert (tally.seki, tally.open_points) == ((), ("C5",))
+
+
+@pytest.mark.parametrize(
+    ("komi", "choice", "value", "as_it_stands", "move"),
+    [
+        (0, "B3", 0.99, False, "pass"),  # a person would not bother to capture
+        (0, "B3", 0.99, True, "B3"),
+        (0, "pass", 0.99, True, "B3"),
+        (-7, "B3", 0.99, True, "pass"),  # it wins either way
+        (5, "B3", 0.0, False, "pass"),  # a draw, with no more to be had
+        (5, "B3", 0.9, False, "B3"),
+        (5.5, "pass", 0.0, False, "B3"),  # the pass loses, and the search has hope
+        (5.5, "B3", -0.99, False, "pass"),
+    ],
+)
+@pytest.mark.parametrize("answering", [False, True])
+def test_when_to_pass(komi, choice, value, as_it_stands, move, answering):
+    position = board(DEAD, komi, mover=1).play("pass") if answering else board(DEAD, komi)
+    analysis = searched(position, choice, value)
+    assert go_scoring.choose_move(Oracle("A3"), position, analysis, as_it_stands) == move
+
+
+def test_no_pass_while_a_point_is_open():
+    position = board(DAME, mover=1).play("pass")
+    assert go_scoring.choose_move(Oracle(), position, searched(position, "C5", 0.99)) == "C5"
+
+
+def test_an_early_pass_is_not_answered_with_one(agent):
+    position = agent.game.start().play("pass")
+    assert go_scoring.choose_move(agent, position, searched(position, "C3", 0.9)) == "C3"
+
+
+def test_resuming_keeps_the_board_the_mover_and_a_ko():
+    ko = board(". X O . .\nX O . O .\n. X O . .\n. . . . .\n. . . . .").play("C4")
+    assert "B4" not in go_scoring.resumed(ko).legal_moves()
+    over = ko.play("pass").play("pass")
+    again = go_scoring.resumed(over)
+    assert again.to_play == over.to_play and (again.cells() == over.cells()).all()
+    assert not again.play("pass").over
+
+
+@given(st.integers(0, 9999), st.integers(0, 60), st.floats(-0.8, 1))
+def test_counts_add_up_and_a_pass_never_loses_as_it_stands(agent, seed, length, value):
+    rng, position = np.random.default_rng(seed), agent.game.start()
+    for _ in range(length):
+        position = go_scoring.resumed(position.play(rng.choice(position.legal_actions())))
+    tally = go_scoring.count(agent, position)
+    assert tally.margin == tally.owners.sum() - position.komi
+    analysis = replace(agent.evaluate([position])[0], move="pass", value=value)
+    move = go_scoring.choose_move(agent, position, analysis, as_it_stands=True)
+    assert move in position.legal_moves()
+    if move == "pass" and go_scoring._sensible(position):
+        assert position.score * (1 - 2 * position.to_play) > 0
