@@ -1,0 +1,18 @@
+"""How the GTP engine conducts a game."""
+
+from dataclasses import dataclass
+
+from azero.validation import check_ranges
+
+
+@dataclass
+class EngineSettings:
+    resign: float = 0.02  # resign under this win rate; 0 plays every game out
+    cleanup: bool = True  # before passing, capture enough dead stones to win even if they count as alive
+    lag: float = 0.1  # seconds that a move may take to reach the controller's clock
+    version: str | None = None  # what `version` answers; Lizzie wants 0.15 or later
+
+    def __post_init__(self) -> None:
+        check_ranges(self, "", resign=(0, 0.5), lag=(0, 60))
+        if self.version is not None and not self.version.isprintable():
+            raise ValueError("version must be one line of text")
