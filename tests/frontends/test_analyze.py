@@ -1,0 +1,107 @@
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from sgfmill import sgf as sgfmill
+
+import games
+from azero.cli import main
+from azero.cli.network import NetworkSettings
+from azero.frontends import analysis
+from azero.frontends.review import MoveReview
+from games import GameSettings, sgf
+
+GAME = "(;SZ[5]KM[0.5]PB[<b>&é]DT[2020-01-01];B[cc]C[mine];W[bb];B[];W[])"
+
+
+@pytest.fixture(scope="module")
+def go5(untrained):
+    return untrained(games.make("go", size=5))
+
+
+@pytest.fixture
+def analyze(go5, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("my game (1).sgf").write_bytes(GAME.encode())
+
+    def run(*arguments):
+        try:
+            main(["analyze", f"checkpoint={go5}", "device=cpu", "search.simulations=20", *arguments])
+        except SystemExit as stop:
+            assert stop.code == 2
+            return capsys.readouterr().err
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_an_sgf_file_gives_a_table_and_three_files(analyze):
+    rows = [line.split() for line in analyze("my game (1).sgf").splitlines()]
+    assert [row[:3] for row in rows[1:3]] == [["1", "Black", "C3"], ["2", "White", "B4"]]
+    (folder,) = Path("results/analyze").iterdir()
+    (record,) = sgf.read(folder / "review.sgf")
+    assert record.moves == sgf.parse(GAME.encode())[0].moves and record.info == {"DT": "2020-01-01"}
+    assert record.comments[1].startswith("mine\n\nBlack's win rate")
+    assert "Black (<b>&é)" in "".join(ElementTree.parse(folder / "review.svg").getroot().itertext())
+    assert json.loads((folder / "review.json").read_bytes())["game"]["komi"] == 0.5
+    assert Path("my game (1).sgf").read_bytes() == GAME.encode()
+
+
+def test_moves_as_json_with_nothing_saved(analyze):
+    Path("moves.txt").write_bytes("1. c3,\r\n2. B4 \r\n".encode("utf-16"))
+    for source in (["c3", "B4"], ["c3, b4"], ["moves=c3,b4"], ["moves.txt"]):
+        result = json.loads(analyze(*source, "format=json", "save=false", "game.komi=3"))
+        assert [move["move"] for move in result["moves"]] == ["C3", "B4"]
+        assert result["game"] == {"name": "go", "size": 5, "komi": 3}
+    assert not Path("results").exists()
+
+
+def test_bad_input_is_one_line_and_nothing_is_overwritten(analyze):
+    Path("big.sgf").write_text("(;SZ[19];B[aa])")
+    Path("none.sgf").write_text("(;SZ[5])")
+    analyze("c3", "out=kept")
+    for arguments, complaint in {
+        (): "name an SGF file",
+        ("missing.sgf",): "there is no file",
+        ("big.sgf",): "19x19, and the network plays go5",
+        ("none.sgf",): "no moves",
+        ("none.sgf", "number=2"): "has no game 2",
+        ("c3", "c3"): "move 2: cannot play 'c3'",
+        ("a10",): "move 1: cannot play 'a10'",
+        ("c3", "game=othello"): "the network is for go5",
+        ("kept/review.sgf", "out=kept"): "already holds",
+    }.items():
+        (line,) = analyze(*arguments).splitlines()
+        assert complaint in line
+
+
+@pytest.mark.parametrize(
+    ("game", "text", "moves"),
+    [
+        ("connect4", "4453", "4 4 5 3"),
+        ("connect4", "1. 4 4 2. 1", "4 4 1"),
+        ("othello", "F5d6c3", "f5 d6 c3"),
+        ("go9", "1.e5;2.PASS", "E5 pass"),
+    ],
+)
+def test_move_lists_as_players_write_them(game, text, moves):
+    assert analysis.play_moves(games.make(game), text).moves == moves.split()
+
+
+def test_a_mistake_is_marked_and_drawn():
+    played = analysis.open_game(["a1"], games.make("go9"))
+    reviews = [MoveReview(1, 0, "A1", 0.1, "E5", 0.5, 0.4)]
+    root = sgfmill.Sgf_game.from_bytes(sgf.dumps(analysis.annotated(played.record, reviews))).get_root()
+    assert [node.get_move() for node in root] == [("b", (0, 0)), ("b", (4, 4))]
+    assert root[0].get("TR") == {(4, 4)}
+    assert "1. Black A1 loses 40%; best E5" in analysis.picture(played, reviews)
+    assert analysis.as_table(played, reviews).splitlines()[1].endswith("40.0%  ??")
+
+
+def test_the_network_and_the_game_choose_each_other(go5):
+    assert NetworkSettings().source == "go9"
+    assert NetworkSettings(game=GameSettings(name="hex")).source == "hex"
+    assert NetworkSettings(checkpoint=str(go5), game=GameSettings(name="go")).make_game().label == "go5"
+    with pytest.raises(ValueError, match="add checkpoint="):
+        NetworkSettings(game=GameSettings(name="file", path="my.py"))
