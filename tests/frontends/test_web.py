@@ -194,7 +194,7 @@ def test_openings_vary(go):
     assert len({go.ask("think", simulations=0, moving=True)[-1]["move"] for _ in range(12)}) > 1
 
 
-@pytest.mark.parametrize(("moves", "passes"), [("C3 pass B2 pass", True), ("C3 B2 D4 pass", False)])
+@pytest.mark.parametrize(("moves", "passes"), [("C3 pass B2 pass", True), ("A1 C3 E5 pass", False)])
 def test_a_pass_is_answered_by_a_pass_only_if_that_wins(go, moves, passes):
     assert (go.ask("think", moves, simulations=0, moving=True)[-1]["move"] == "pass") == passes
 

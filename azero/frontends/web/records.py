@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import Any
 
-from azero.frontends.analysis import play_moves
+from azero.frontends.analysis import MAX_LIST_BYTES, play_moves
 from games import Game, IllegalMove, Position
 from games.go import GoPosition
 from games.go.record import Record
@@ -82,6 +82,8 @@ def _played(game: Game, names: list[str]) -> list[Position]:
 def read_upload(data: bytes, number: int, game: Game) -> tuple[str, Json]:
     """Game `number` of an SGF file, or a list of moves in `game`, with the label of the game that it is."""
     if b"[" not in data:
+        if len(data) > MAX_LIST_BYTES:
+            raise ValueError(f"the limit on a list of moves is {MAX_LIST_BYTES >> 20} MB")
         line = play_moves(game, decode(data)).line()
         if len(line) < 2:
             raise ValueError("the file holds no moves")

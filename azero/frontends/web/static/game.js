@@ -318,7 +318,10 @@ export function seatName({ source: name, checkpoint }) {
 export function playerNames() {
   return [0, 1].map((player) => {
     if (state.mode === "play") return player === state.human ? "You" : "azero";
-    return state.mode === "watch" ? seatName(state.seats[player]) : (state.record.players[player] ?? "");
+    if (state.mode === "analyse") return state.record.players[player] ?? "";
+    const [seat, other] = [state.seats[player], state.seats[1 - player]];
+    const oneRun = seat.source === other.source && source(seat.source).checkpoints.length > 1;
+    return oneRun ? (seat.checkpoint ?? "newest") : seatName(seat);
   });
 }
 

@@ -23,12 +23,15 @@ import { complete, meant, pointer, targets } from "./pointer.js";
 
 const ROWS = 6; // of the table of candidates
 const MARKS = 12; // on the board
+const PREVIEWED = 12; // moves of a line
 const GRADES = { blunder: "??", mistake: "?" };
 
 const board = new Board($("board"));
 let shown = null; // the position that the pointer's picks belong to
 
 const current = () => (live.analysis?.current ? live.analysis : null);
+/** The search of this position or of a neighbour, such as the one behind the last reply. */
+const recent = () => (Math.abs(live.analysis?.at - state.at) <= 1 ? live.analysis : null);
 const options = (pairs) => pairs.map(([value, text]) => html("option", { value }, text));
 
 function setSelect(id, pairs, value) {
@@ -168,7 +171,7 @@ function marks() {
       const hue = 160 - 150 * Math.min(1, Math.max(0, winRate(moves[0].value) - winRate(value)) / 0.2);
       const look = {
         colour: rank ? `hsl(${hue} 62% 66%)` : "#4cc9f5",
-        opacity: rank ? 0.6 + 0.4 * Math.sqrt(share) : 1,
+        opacity: rank ? 0.85 + 0.15 * Math.sqrt(share) : 1,
         size: 1,
       };
       return rank && share < 0.004
@@ -233,10 +236,8 @@ function outcome() {
   const { resigned, result } = state.record;
   const { players } = live.game;
   if (resigned !== null && atEnd()) return `${players[1 - resigned]} wins by resignation`;
-  return (
-    live.position.result ??
-    (atEnd() && result && state.mode === "analyse" ? `Recorded result: ${result}` : null)
-  );
+  const recorded = atEnd() && result && state.mode === "analyse" && `Recorded: ${result.slice(0, 40)}`;
+  return [live.position.result, recorded].filter(Boolean).join(" · ") || null;
 }
 
 function drawStanding() {
@@ -260,7 +261,7 @@ function drawStanding() {
   const aside = last && !live.position.trail.at(-1)?.length ? `${players[last.player]}: ${last.move}. ` : "";
   say($("status"), outcome() ?? aside + turn);
   say($("verdict"), ended() && outcome());
-  const lead = ended() || Math.abs(live.analysis?.at - at) > 1 ? null : live.analysis?.lead;
+  const lead = ended() ? null : recent()?.lead;
   $("lead").textContent =
     lead == null || Math.abs(lead) < 0.05
       ? ""
@@ -283,7 +284,7 @@ const rows = Array.from({ length: ROWS }, () => {
 $("candidates").append(...rows);
 
 function drawSearch() {
-  const { analysis } = live;
+  const analysis = recent();
   const moves = analysis ? ranked(analysis, overlay() === "policy") : [];
   $("search-title").textContent = analysis
     ? `${live.game.players[analysis.player]}’s move ${analysis.at + 1}`
@@ -292,13 +293,13 @@ function drawSearch() {
   $("effort").textContent = !analysis
     ? ""
     : simulations
-      ? `${whole(simulations)} visits in ${seconds.toFixed(seconds < 1 ? 2 : 1)} s`
+      ? `${whole(simulations)} visits in ${seconds < 1 ? `${Math.ceil(1000 * seconds)} ms` : `${seconds.toFixed(1)} s`}`
       : "no search";
   rows.forEach((row, rank) => {
     const { move, value, visits, prior, share, line } = moves[rank] ?? {};
     const texts = [visits && percent(winRate(value), 1), visits && whole(visits), move && percent(prior, 1)];
     texts.forEach((text, column) => (row.children[column + 1].textContent = text || ""));
-    row.line = move && (line ?? [move]);
+    row.line = move && (line?.slice(0, PREVIEWED) ?? [move]);
     row.style.setProperty("--share", percent(share ?? 0, 1));
     const button = row.firstChild.firstChild;
     say(button, move);
