@@ -116,19 +116,15 @@ def _split(arguments: list[str], kinds: dict[str, Any]) -> tuple[set[str], dict[
             raise ValueError(f"{word} is not an option; settings are written setting=value")
         elif match := _OVERRIDE.fullmatch(word):
             key = match[2]
-            if key not in kinds and not _options(key) and not _is_mapping(kinds.get(key.rpartition(".")[0])):
+            if key not in kinds and not _options(key):
                 close = difflib.get_close_matches(key, kinds, 1) or [
                     k for k in kinds if k.endswith(f".{key}")
                 ]
                 raise ValueError(f"there is no setting {key}" + (f"; try {close[0]}" if close else ""))
-            pairs[key if key in kinds or _options(key) else f"++{key}"] = match[3]
+            pairs[key] = match[3]
         else:
             bare.append(word)
     return flags, pairs, bare
-
-
-def _is_mapping(kind: Any) -> bool:
-    return getattr(kind, "__origin__", None) is dict
 
 
 def _sweep(value: str, kind: Any) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from games import Game, Position, Symmetry, rules
-from games.compiler import copy_into, flat_view, inline_kernel, lean_kernel
+from games.compiler import copy_into, flat_view, inline_kernel
 
 BYTE_MAX = 255  # the input byte that the network reads as 1
 
@@ -87,7 +87,7 @@ def play_row(encoder: Encoder, row: np.ndarray, params: np.ndarray, action: int)
     rules.play(game, state, params, action)
 
 
-@lean_kernel
+@inline_kernel
 def draw_planes(encoder: Encoder, row: np.ndarray, params: np.ndarray, mover: int) -> None:
     """Fill `encoder.full` with the position as it stands."""
     game = encoder.rules
@@ -107,7 +107,7 @@ def draw_planes(encoder: Encoder, row: np.ndarray, params: np.ndarray, mover: in
         full[i] *= encoder.scale[i]
 
 
-@lean_kernel
+@inline_kernel
 def turn_planes(encoder: Encoder, mover: int, symmetry: int, out: np.ndarray) -> None:
     """Copy `encoder.full` to `out` under a symmetry, four planes at a time."""
     source, target = flat_view(encoder.full, np.uint32), flat_view(out, np.uint32)

@@ -86,7 +86,7 @@ def _utility(config: Any, value: float, score: float) -> float:
     return value + config.score_weight * (math.tanh(score) - value)
 
 
-@lean_kernel
+@inline_kernel
 def _step(forest: Forest, model: Model, t: int, slot: int) -> int:
     """Work out a new leaf's state. Returns how many moves it has, now in `model.moves`; 0 ends the game."""
     game, nodes, states, params = model.encoder.rules, forest.nodes[t], forest.states[t], model.params[t]
@@ -119,7 +119,7 @@ def _step(forest: Forest, model: Model, t: int, slot: int) -> int:
     return count
 
 
-@lean_kernel
+@inline_kernel
 def _answer(forest: Forest, t: int, slot: int, answer: np.ndarray) -> None:
     node = forest.nodes[t, slot]
     edges, priors = forest.edges[t, node.first_edge :], answer[PRIORS:]

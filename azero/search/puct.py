@@ -34,7 +34,7 @@ def _puct_edge(forest: Forest, t: int, slot: int) -> int:
     return best
 
 
-@lean_kernel
+@inline_kernel
 def is_done(forest: Forest, t: int) -> bool:
     """Whether tree `t` wants no more simulations in this search."""
     tree, root = forest.trees[t], forest.nodes[t, 0]

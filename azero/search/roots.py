@@ -57,7 +57,7 @@ def is_blunder(forest: Forest, node: Any, child: Any) -> bool:
     return forest.config.proofs and child.proof == -sign_of(node) and node.proof != child.proof
 
 
-@lean_kernel
+@inline_kernel
 def _sigma(forest: Forest, t: int) -> tuple[float, float]:
     """The slope of σ(q), and the q that stands in for an unvisited move."""
     nodes = forest.nodes[t]

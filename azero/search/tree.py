@@ -120,7 +120,7 @@ def grown(forest: Forest, spare: int) -> Forest:
     )
 
 
-@lean_kernel
+@inline_kernel
 def add_node(forest: Forest, t: int, parent: int, action: int) -> int:
     slot = forest.trees[t].nodes
     forest.trees[t].nodes += 1

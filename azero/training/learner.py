@@ -53,6 +53,9 @@ class Learner:
         self, shape: Shape, settings: TrainSettings, sources: Sources, device: str, seed: int
     ) -> None:
         torch.manual_seed(seed)
+        # Once glibc has freed a block this large, it stops handing each step's memory back to the system
+        # and faulting it in again, which costs a sixth of a step.
+        np.empty(31 << 20, np.uint8)
         self.settings, self.device, self.steps = settings, device, 0
         self.mixed = settings.precision == "bfloat16" or (
             settings.precision == "auto" and has_bfloat16(device)

@@ -10,7 +10,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from games.compiler import flat_view, inline_kernel, lean_kernel
+from games.compiler import flat_view, inline_kernel, lean_kernel, scratch
 
 MAX_SIZE = 19
 MAX_POINTS = (MAX_SIZE + 2) * (MAX_SIZE + 1) + 1
@@ -83,18 +83,37 @@ def in_atari(chain: Any) -> bool:
 
 
 @inline_kernel
+def _gives_breath(board: Any, point: Any, colour: int) -> bool:
+    """Whether a stone next to `point` would get a liberty from it: directly, by joining or by capturing."""
+    found, last_liberty = board[point].colour, in_atari(chain_at(board, point))
+    return (
+        (found == EMPTY) | ((found == colour) & ~last_liberty) | ((found == BORDER - colour) & last_liberty)
+    )
+
+
+@inline_kernel
 def can_play(state: np.ndarray, size: int, point: int, colour: int) -> bool:
     """Whether a stone on this empty point is neither suicide nor the retaking of a ko."""
-    board = points_of(state)
-    up, left, right, down = neighbours(size, point)
-    if board[up].colour * board[left].colour * board[right].colour * board[down].colour == EMPTY:
-        return True
-    if point == state[KO]:
-        return False
-    for near in (up, left, right, down):
-        if board[near].colour != BORDER and (board[near].colour == colour) != in_atari(chain_at(board, near)):
-            return True
-    return False
+    board, result = points_of(state), False
+    for near in neighbours(size, point):
+        result |= _gives_breath(board, near, colour)
+    return result & (point != state[KO])
+
+
+@inline_kernel
+def mark_playable(state: np.ndarray, size: int, playable: np.ndarray) -> None:
+    """`can_play` for the mover at every point on the board.
+
+    Like the other whole-board loops it has no branch on the stones, which no processor can predict.
+    """
+    board, breath = points_of(state), scratch(MAX_POINTS, np.uint8)
+    for point in range(len(board)):
+        breath[point] = _gives_breath(board, point, BLACK + state[MOVER])
+    for point in range(size + 2, len(board) - size - 1):
+        up, left, right, down = neighbours(size, point)
+        empty = board[np.uint64(point)].colour == EMPTY
+        playable[np.uint64(point)] = (breath[up] | breath[left] | breath[right] | breath[down]) & empty
+    playable[state[KO]] = 0
 
 
 @inline_kernel

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from games.compiler import lean_kernel, scratch
+from games.compiler import flat_view, lean_kernel, scratch
 from games.go.board import (
     BEFORE_LAST,
-    BLACK,
     EMPTY,
     HALF_KOMI,
     LAST,
     MAX_POINTS,
     MOVER,
+    NOWHERE,
     PASSES,
     SIZE,
-    can_play,
+    mark_playable,
     neighbours,
     point_at,
     points_of,
@@ -29,33 +29,58 @@ FINE_RANGE = 25  # in half points, each way
 PLANE_MAX = (1, 1, 1, 1, 2 * FINE_RANGE, 254, 2, *[1] * 9)
 
 
+def _looks() -> np.ndarray:
+    """The planes of one point as two words, by side (none, own, opponent) and detail.
+
+    For a stone the detail is its liberties, up to four. For an empty point it is whether it is playable.
+    """
+    looks = np.zeros((3, 5, len(PLANE_MAX)), np.uint8)
+    looks[0, 0, FORBIDDEN] = looks[1, :, OWN] = looks[2, :, OPPONENT] = 1
+    for count in (1, 2, 3):
+        looks[1, count, OWN_LIBERTIES + count - 1] = looks[2, count, OPPONENT_LIBERTIES + count - 1] = 1
+    return looks.view(np.uint64)
+
+
+LOOKS = _looks()
+
+
+@lean_kernel
+def _count_liberties(state: np.ndarray, size: int, liberties: np.ndarray) -> None:
+    """True liberties, by chain head."""
+    board, empty = points_of(state), scratch(MAX_POINTS, np.uint16)
+    count = 0
+    for point in range(len(board)):
+        liberties[point], empty[np.uint64(count)] = 0, point
+        count += board[point].colour == EMPTY
+    for point in empty[:count]:
+        up, left, right, down = neighbours(size, np.int64(point))
+        a, b, c, d = board[up].head, board[left].head, board[right].head, board[down].head
+        liberties[np.uint16(a)] += 1
+        liberties[np.uint16(b)] += b != a
+        liberties[np.uint16(c)] += (c != a) & (c != b)
+        liberties[np.uint16(d)] += (d != a) & (d != b) & (d != c)
+    liberties[NOWHERE] = 0  # the head of every empty point
+
+
 @lean_kernel
 def planes(state: np.ndarray, params: np.ndarray, out: np.ndarray) -> None:
-    board, size, own = points_of(state), params[SIZE], BLACK + state[MOVER]
-    liberties = scratch(MAX_POINTS, np.int16)  # by chain head; empty points and the border share head 0
-    liberties[: len(board)] = 0
-    for point in range(len(board)):
-        if board[point].colour == EMPTY:
-            up, left, right, down = neighbours(size, point)
-            a, b, c, d = board[up].head, board[left].head, board[right].head, board[down].head
-            liberties[a] += 1
-            liberties[b] += b != a
-            liberties[c] += (c != a) & (c != b)
-            liberties[d] += (d != a) & (d != b) & (d != c)
-    komi = params[HALF_KOMI] if state[MOVER] else -params[HALF_KOMI]
-    fine = FINE_RANGE + max(-FINE_RANGE, min(FINE_RANGE, komi))
-    coarse = 127 + int(127 * komi / (2 * size * size))
-    parity = (1, 2, 1, 0)[(komi + 2 * size) % 4]
+    board, size, mover = points_of(state), params[SIZE], state[MOVER]
+    liberties, playable = scratch(MAX_POINTS, np.uint16), scratch(MAX_POINTS, np.uint8)
+    _count_liberties(state, size, liberties)
+    mark_playable(state, size, playable)
+    komi, everywhere = params[HALF_KOMI] if mover else -params[HALF_KOMI], out[0, 0]
+    everywhere[ONES], everywhere[PASSED] = 1, state[PASSES] > 0
+    everywhere[KOMI_FINE] = FINE_RANGE + max(-FINE_RANGE, min(FINE_RANGE, komi))
+    everywhere[KOMI_COARSE] = 127 + int(127 * komi / (2 * size * size))
+    everywhere[KOMI_PARITY] = (1, 2, 1, 0)[(komi + 2 * size) % 4]
+    words = flat_view(out, np.uint64)
+    common = words[0]  # those planes all lie in a point's first word
     for row in range(size):
         for col in range(size):
-            point, here = point_at(size, row, col), out[row, col]
-            here[ONES], here[PASSED] = 1, state[PASSES] > 0
-            here[KOMI_FINE], here[KOMI_COARSE], here[KOMI_PARITY] = fine, coarse, parity
-            here[LAST_MOVE], here[MOVE_BEFORE] = point == state[LAST], point == state[BEFORE_LAST]
-            if board[point].colour == EMPTY:
-                here[FORBIDDEN] = not can_play(state, size, point, own)
-            else:
-                mine, count = board[point].colour == own, liberties[board[point].head]
-                here[OWN if mine else OPPONENT] = 1
-                if 1 <= count <= 3:
-                    here[(OWN_LIBERTIES if mine else OPPONENT_LIBERTIES) + count - 1] = 1
+            point, at = np.uint64(point_at(size, row, col)), np.uint64(2 * (row * size + col))
+            side = np.uint8((board[point].colour << mover) % 3)  # swaps the colours for White
+            detail = np.uint8(min(4, liberties[np.uint16(board[point].head)]) + playable[point])
+            words[at], words[at + np.uint64(1)] = LOOKS[side, detail, 0] | common, LOOKS[side, detail, 1]
+    for plane, played in ((LAST_MOVE, state[LAST]), (MOVE_BEFORE, state[BEFORE_LAST])):
+        if played != NOWHERE:
+            out[played // (size + 1) - 1, played % (size + 1) - 1, plane] = 1

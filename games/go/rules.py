@@ -20,6 +20,7 @@ from games.go.board import (
     hash_after,
     in_atari,
     is_eye,
+    mark_playable,
     move,
     neighbours,
     place,
@@ -53,13 +54,13 @@ def set_stones(state: np.ndarray, params: np.ndarray, contents: np.ndarray) -> N
 
 @lean_kernel
 def legal(state: np.ndarray, params: np.ndarray, moves: np.ndarray) -> int:
-    board, size, colour = points_of(state), params[SIZE], BLACK + state[MOVER]
+    size, playable = params[SIZE], scratch(MAX_POINTS, np.uint8)
+    mark_playable(state, size, playable)
     count = 0
     for row in range(size):
         for col in range(size):
-            point = point_at(size, row, col)
-            moves[count] = row * size + col
-            count += board[point].colour == EMPTY and can_play(state, size, point, colour)
+            moves[np.uint64(count)] = row * size + col
+            count += playable[np.uint64(point_at(size, row, col))]
     moves[count] = size * size
     return count + 1
 
