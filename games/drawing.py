@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from games.position import Position
 
 CELL = 32  # pixels from one cell to the next
-WOOD, INK, LAST = "#e3bd77", "#4a3a1c", "#d8352a"
-PIECES = {1: "#1c1c1c", 2: "#fafafa"}
+WOOD, INK, LAST = "#e3bd77", "#4a3a1c", "#f0503c"
+PIECES = {"black": "#1c1c1c", "white": "#fafafa", "red": "#a81f1f", "yellow": "#ffe135", "blue": "#2458c4"}
 OTHER_PIECE = "#8a8a8a"
 
 
@@ -66,6 +66,13 @@ def _outline(game: Game, row: int, col: int) -> str:
     return f"M{x - half},{y - half}h{CELL}v{CELL}h{-CELL}z"
 
 
+def piece_colours(game: Game) -> dict[int, str]:
+    """By a cell's content: the players' own colours if both are called after one, or else black and white."""
+    names = [name.lower() for name in game.player_names]
+    names = names if PIECES.keys() >= set(names) else ["black", "white"]
+    return {player + 1: PIECES[name] for player, name in enumerate(names)}
+
+
 def svg(position: Position, rings: Mapping[int, str] | None = None) -> str:
     """The board, with a dot on the last move, and a ring of the given colour on each cell of `rings`."""
     game, (width, height) = position.game, extent(position.game)
@@ -82,10 +89,10 @@ def svg(position: Position, rings: Mapping[int, str] | None = None) -> str:
         parts.append(element("circle", cx=x, cy=y, r=CELL * radius, **style))
 
     radius = 0.47 if game.board == "intersections" else 0.4
-    cells = position.cells().ravel().tolist()
-    for cell, content in enumerate(cells):
+    fills = piece_colours(game)
+    for cell, content in enumerate(position.cells().ravel().tolist()):
         if content:
-            circle(cell, radius, fill=PIECES.get(content, OTHER_PIECE), stroke=INK)
+            circle(cell, radius, fill=fills.get(content, OTHER_PIECE), stroke=INK)
     if position.previous is not None and position.action is not None:
         for cell in touched(position.previous, position.action):
             circle(cell, 0.12, fill=LAST)

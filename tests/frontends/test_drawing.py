@@ -18,13 +18,14 @@ def test_a_position_draws_every_piece_inside_the_picture(name):
     for _ in range(3):
         position = position.play(position.legal_actions()[0])
     circles, (width, height) = shapes(position._repr_svg_(), "circle"), drawing.extent(position.game)
-    for content, colour in drawing.PIECES.items():
+    for content, colour in drawing.piece_colours(position.game).items():
         assert sum(each.get("fill") == colour for each in circles) == np.sum(position.cells() == content)
     assert all(0 < float(each.get("cx")) < width and 0 < float(each.get("cy")) < height for each in circles)
 
 
 def test_the_last_move_is_marked_where_the_piece_lands():
     piece, dot = shapes(drawing.svg(games.make("connect4").start().play("4")), "circle")
+    assert piece.get("fill") == drawing.PIECES["red"]
     assert (dot.get("cx"), dot.get("cy"), dot.get("fill")) == (piece.get("cx"), piece.get("cy"), drawing.LAST)
 
 
