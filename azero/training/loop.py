@@ -203,7 +203,9 @@ class Loop:
             ):
                 self._publish()
         newest = self._newest()
-        by_time = counters.seconds - 60 * newest["minutes"] >= np.clip(budget / CHECKPOINTS, 5, 600)
+        # Early checkpoints come closer together, because a match tells little across a wide gap in strength.
+        interval = np.clip(min(budget / CHECKPOINTS, counters.seconds / 3), 4, 600)
+        by_time = counters.seconds - 60 * newest["minutes"] >= interval
         by_games = counters.games - newest["games"] >= max(100, (settings.run.games or np.inf) / CHECKPOINTS)
         due = by_games or (by_time and not settings.in_turns)
         if due and self.state.learner.steps > newest["steps"] and self._progress() < 1 - 0.4 / CHECKPOINTS:
@@ -238,6 +240,8 @@ class Loop:
         state.save()
 
     def _rate(self, name: str, played: int) -> None:
+        if self.settings.run.minutes and not self.settings.in_turns:  # the early ones borrow from later
+            played = max(played, int(min(RECENT_GAMES, 40 * self.settings.run.minutes)))
         if matches := self.state.ladder.plan(
             name, self.state.folder, self.settings.eval, played, self.settings.seed
         ):

@@ -1,0 +1,136 @@
+import json
+
+import numpy as np
+import pytest
+import safetensors.numpy
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import azero
+import games
+from azero.network import checkpoint as checkpoints
+from azero.network import inference
+from azero.network.checkpoint import Checkpoint
+from azero.network.models import as_input, make_model, weights_of
+from azero.network.settings import NetSettings, Shape
+from azero.network.torch_inference import padded
+
+SHAPES = {
+    "go": Shape(5, 5, 16, 1, 1, True, True, 2, 32),
+    "planes": Shape(4, 7, 4, 3, 0, False, False, 1, 16),
+    "flat": Shape(3, 5, 4, 0, 40, False, True, 1, 12),
+}
+
+
+def opinionated(shape):
+    """A model with lively outputs and batch norms, and a checkpoint of it."""
+    torch.manual_seed(0)
+    probe = 255 * np.random.default_rng(0).integers(
+        2, size=(64, shape.rows, shape.cols, shape.planes), dtype="u1"
+    )
+    model = make_model(shape, None).train()
+    with torch.no_grad():
+        for _ in range(30):
+            model(as_input(torch.tensor(probe)))
+        for layer in (model.per_cell, model.whole):
+            layer.weight *= 30
+            layer.bias.normal_()
+    return model.eval(), Checkpoint("tower", {}, NetSettings(), weights_of(model), probe)
+
+
+def loaded(shape, checkpoint, precision, device="cpu"):
+    result = inference.Inference(shape, device=device, threads=1, precision=precision)
+    result.load(checkpoint)
+    return result
+
+
+@pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
+@pytest.mark.parametrize(("precision", "tolerance"), [("float", 1e-5), ("int8", 0.05)])
+def test_onnx_computes_what_torch_does(shape, precision, tolerance):
+    model, checkpoint = opinionated(shape)
+    evaluator, unseen = loaded(shape, checkpoint, precision), 255 - checkpoint.probe[:9]
+    assert evaluator.name == precision
+    for head, expected in model(as_input(torch.tensor(unseen))).items():
+        assert np.abs(getattr(evaluator(unseen), head) - expected.detach().numpy()).mean() < tolerance
+
+
+def test_int8_gives_way_to_float_where_it_is_inaccurate():
+    shape = SHAPES["go"]
+    _, checkpoint = opinionated(shape)
+    checkpoint.weights["stem.norm.bias"][0] = 1e4  # one channel takes up the whole range of a byte
+    for name, weight in checkpoint.weights.items():
+        if name.endswith(("first.conv.weight", "summary.conv.weight", "per_cell.weight")):
+            weight[:, 0] = 0
+    assert loaded(shape, checkpoint, "int8").name == "float"
+
+
+@pytest.mark.parametrize("faster", ["int8", "float"])
+def test_auto_takes_the_faster(monkeypatch, faster):
+    monkeypatch.setattr(inference, "_seconds", lambda evaluator, planes: evaluator.name != faster)
+    assert loaded(SHAPES["go"], opinionated(SHAPES["go"])[1], "auto").name == faster
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+def test_cuda_computes_what_the_cpu_does_and_takes_new_weights():
+    shape = SHAPES["go"]
+    checkpoint = opinionated(shape)[1]
+    on_card = loaded(shape, checkpoint, "auto", "cuda")
+    for count in (1, 37, 64, 37):
+        reference = loaded(shape, checkpoint, "float")(checkpoint.probe[:count])
+        assert max(inference.errors(reference, on_card(checkpoint.probe[:count]))) < 0.01
+        checkpoint.weights["whole.bias"] += 0.5
+        on_card.load(checkpoint)
+
+
+@given(st.integers(1, 10_000))
+def test_captured_batch_sizes_waste_little(count):
+    assert count <= padded(count) <= max(count + 7, 1.25 * count)
+
+
+def test_the_documented_api(untrained):
+    game = games.make("connect4")
+    position = game.start().play("4").play("4")
+    analysis = azero.load(untrained(game)).analyze(position, simulations=60)
+    assert analysis.move in position.legal_moves()
+    assert -1 <= analysis.value <= 1
+    assert sorted(analysis.policy) == list("1234567")
+    assert sum(analysis.policy.values()) == pytest.approx(1)
+
+
+def edited(path, change):
+    with safetensors.safe_open(path, "np") as file:
+        header = json.loads(file.metadata()["azero"])
+    arrays = safetensors.numpy.load_file(path)
+    change(header, arrays)
+    return safetensors.numpy.save(arrays, {"azero": json.dumps(header)})
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path: b"", "not an azero checkpoint"),
+        (lambda path: path.read_bytes()[:-100], "cut short"),
+        (lambda path: (2**60).to_bytes(8, "little") + b"{}", "not an azero checkpoint"),
+        (lambda path: safetensors.numpy.save({"a": np.zeros(1)}), "not an azero checkpoint"),
+        (lambda path: edited(path, lambda h, a: h.update(format=99)), "newer azero"),
+        (lambda path: edited(path, lambda h, a: h["net"].update(channels=10**9)), "net.channels"),
+        (lambda path: edited(path, lambda h, a: h["net"].update(blocks=50)), "do not fit"),
+        (lambda path: edited(path, lambda h, a: h["game"]["options"].update(size=10**6)), "game.size"),
+        (lambda path: edited(path, lambda h, a: a["whole.bias"].fill(np.nan)), "not finite"),
+    ],
+)
+def test_a_bad_file_is_refused_in_one_line(untrained, tmp_path, spoil, message):
+    (tmp_path / "bad").write_bytes(spoil(untrained(games.make("go", size=5))))
+    with pytest.raises(ValueError, match=message) as error:
+        azero.load(tmp_path / "bad")
+    assert "\n" not in str(error.value)
+
+
+def test_a_network_refuses_another_game(untrained):
+    path = untrained(games.make("go", size=5))
+    with pytest.raises(ValueError, match="go5, not connect4"):
+        azero.load(path, game=games.make("connect4"))
+    with pytest.raises(ValueError, match="go5, not go9"):
+        azero.load(path).analyze(games.make("go9").start())
+    assert checkpoints.read(path).matching_game().options == {"size": 5, "komi": 7.5}

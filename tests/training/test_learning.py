@@ -1,0 +1,58 @@
+"""Runs that really learn."""
+
+from pathlib import Path
+
+import pytest
+
+import azero
+import games
+from azero.arena.match import play_match
+from azero.network import checkpoint as checkpoints
+from azero.search.settings import SearchSettings
+
+ROOT = Path(__file__).parents[2]
+
+
+def lost_lines(source):
+    """Every line of play that beats the network, in either colour, at 8 simulations with proofs off."""
+    agent = azero.load(source, search=SearchSettings(simulations=8, proofs=False), seed=0)
+    lost = []
+    for colour in (0, 1):
+        positions = [agent.game.start()]
+        while positions:
+            lost += [each.moves for each in positions if each.winner == 1 - colour]
+            live = {each.state.tobytes(): each for each in positions if not each.over}.values()
+            own = [each for each in live if each.to_play == colour]
+            positions = [
+                each.play(answer.move) for each, answer in zip(own, agent.analyze_many(own), strict=True)
+            ]
+            positions += [
+                each.play(move) for each in live if each.to_play != colour for move in each.legal_moves()
+            ]
+    return lost
+
+
+@pytest.mark.parametrize("recipe", ["fast", "alphazero"])
+def test_tic_tac_toe_is_learned_perfectly(selfplay, recipe):
+    folder = selfplay(
+        f"recipe={recipe}", "run.games=5000", "net.blocks=2", "net.channels=32", "train.batch=128"
+    )
+    assert lost_lines(checkpoints.in_run(folder)[0])
+    assert lost_lines(folder) == []
+
+
+@pytest.mark.parametrize("root", ["gumbel", "puct"])
+def test_both_roots_learn_connect_four(selfplay, root):
+    folder = selfplay("game=connect4", f"search={root}", "run.games=600", "train.batch=128", "eval.games=0")
+    first, last = (
+        azero.load(path, search=SearchSettings(simulations=0))
+        for path in (checkpoints.in_run(folder)[0], folder)
+    )
+    assert play_match(last, first, last.game, 100, seed=0).score > 0.8
+
+
+def test_the_guides_game_with_double_moves_is_learned(selfplay):
+    path = ROOT / "examples" / "dots_and_boxes.py"
+    folder = selfplay("game=file", f"game.path={path}", "run.games=600", "train.batch=128", "eval.games=0")
+    agent = azero.load(folder, game=games.load(path), search=SearchSettings(simulations=0))
+    assert play_match(agent, azero.Random(seed=0), agent.game, 100, seed=0).score > 0.85
