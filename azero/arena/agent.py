@@ -19,6 +19,7 @@ from games import Game, Position
 
 ALL_SYMMETRIES = 8
 LEAVES_IN_FLIGHT = {"cpu": 16, "cuda": 64}
+MOST_ROLLOUT_THREADS = 3  # by default; one thread owns the tree, and cannot feed more
 
 
 def fitted(search: SearchSettings, shape: Shape) -> SearchSettings:
@@ -51,14 +52,30 @@ class Agent(Player):
             shape, device=device, threads=threads, precision=net.inference, source=network_source
         )
         self.inference.load(checkpoint)
-        search = fitted(search or SearchSettings(), shape)
+        self._encoder, self._seed = new_encoder(game, net.history, net.hints), seed
+        self.configure(search or SearchSettings())
+
+    def configure(self, search: SearchSettings) -> None:
+        """Search in another way from now on, with its simulations as the default budget. The tree is lost."""
+        inference, search = self.inference, fitted(search, self.inference.shape)
+        if search.rollout_threads is None and self._seed is None:  # threads would make a seed unrepeatable
+            spare = hardware.cores() - inference.threads
+            search = replace(search, rollout_threads=max(0, min(spare, MOST_ROLLOUT_THREADS)))
+        self._searcher = Searcher(
+            self.game,
+            self._encoder,
+            inference,
+            search,
+            self._seed,
+            LEAVES_IN_FLIGHT[inference.device],
+            rollout_weights=self.checkpoint.rollout,
+            leaf_evaluator=inference.policy_network if (search.name, search.lam) == ("apv", 1) else None,
+        )
         self.budget = Budget(search.simulations)
-        encoder = new_encoder(game, net.history, net.hints)
-        self._searcher = Searcher(game, encoder, self.inference, search, seed, LEAVES_IN_FLIGHT[device])
 
     @property
     def evaluations(self) -> int:
-        """How many positions the network has been run on."""
+        """How many positions the network has been run on since the search was configured."""
         return self._searcher.evaluations
 
     def evaluate(self, positions: Sequence[Position], symmetries: int = 1) -> list[Analysis]:
@@ -73,7 +90,7 @@ class Agent(Player):
     def think(
         self, position: Position, budget: Budget | None = None, every: float = 0.1
     ) -> Iterator[Analysis]:
-        """Search, yielding the analysis so far `every` so many seconds and at the end. Stop reading to stop."""
+        """Search while you read: yields the analysis so far `every` so many seconds, and at the end."""
         if position.over:
             raise ValueError("the game is over, so there is no move to choose")
         budget = self.budget if budget is None or budget == Budget() else budget

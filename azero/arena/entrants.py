@@ -12,6 +12,7 @@ from azero.arena.tournament import Entrant
 from azero.network import checkpoint
 from azero.search.alphabeta import AlphaBeta
 from azero.search.player import Budget, Player
+from azero.search.playouts import playout_weights
 from azero.search.rollout import POLICIES, Random, Rollout
 from azero.search.settings import SearchSettings
 from azero.search.uct import UCT
@@ -29,10 +30,10 @@ _BUDGET: dict[str, Callable[[str], Any]] = {"simulations": int, "depth": int, "s
 # For each kind of player: how its options are read. A bare number sets the first.
 OPTIONS: dict[str, dict[str, Callable[[str], Any]]] = {
     "random": {},
-    "uct": {**_BUDGET, "proofs": _switch, "exploration": float},
+    "uct": {**_BUDGET, "proofs": _switch, "exploration": float, "rollouts": str},
     "rollout": {**_BUDGET, "policy": str},
     "alphabeta": {"depth": int, **_BUDGET, "value": str},
-    "network": {**_BUDGET, "search": str, "net": str},
+    "network": {**_BUDGET, "search": str, "lam": float, "net": str},
     "raw": {"net": str},
     "gtp": {"seconds": float},
 }
@@ -105,6 +106,7 @@ class Venue:
         if spec.kind == "random":
             return Random(seed)
         if spec.kind == "uct":
+            options["weights"] = playout_weights(self.game, options.pop("rollouts", "uniform"))
             return UCT(seed=seed, **options)
         if spec.kind == "gtp":
             if self.game.name != "go":
@@ -119,9 +121,9 @@ class Venue:
                 judge = self._network(spec.options["value"], seed)
                 options["evaluate"] = lambda positions: [each.value for each in judge.evaluate(positions)]
             return AlphaBeta(seed=seed, **options)
-        player = self._network(
-            spec.target, seed, options.pop("net", None), name=options.pop("search", self.search.name)
-        )
+        name = options.pop("search", "apv" if "lam" in options else self.search.name)
+        lam = options.pop("lam", self.search.lam)
+        player = self._network(spec.target, seed, options.pop("net", None), name=name, lam=lam)
         if spec.kind == "raw":
             player.budget = Budget(simulations=0)
         elif options:

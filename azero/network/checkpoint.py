@@ -13,6 +13,7 @@ from azero.network.settings import NetSettings, shape_of
 
 SUFFIX = ".safetensors"
 PROBE = "probe"
+ROLLOUT, VALUE = "rollout/weights", "value/"  # a slash keeps them apart from any network's own names
 
 
 @dataclass
@@ -24,11 +25,16 @@ class Checkpoint:
     probe: np.ndarray  # uint8 inputs of a few training positions, to calibrate and check int8
     progress: dict[str, float] = field(default_factory=dict)  # minutes, games, steps, evaluations
     notes: dict[str, Any] = field(default_factory=dict)  # such as the run's settings
+    # AlphaGo's other parts. A second network of the same shape answers for every head but the policy.
+    value_weights: dict[str, np.ndarray] = field(default_factory=dict)
+    rollout: np.ndarray | None = None  # float32: the weights of the game's playout policy
 
     def to_bytes(self) -> bytes:
         header = {name: getattr(self, name) for name in ("kind", "game", "progress", "notes")}
         net = asdict(self.net) | {"path": None}
-        return pack("checkpoint", header | {"net": net}, self.weights | {PROBE: self.probe})
+        arrays = self.weights | {VALUE + name: weight for name, weight in self.value_weights.items()}
+        arrays |= {PROBE: self.probe} | ({} if self.rollout is None else {ROLLOUT: self.rollout})
+        return pack("checkpoint", header | {"net": net}, arrays)
 
     def write(self, path: Path) -> None:
         write_atomic(path, self.to_bytes())
@@ -73,6 +79,9 @@ def read(source: Path | bytes) -> Checkpoint:
             raise ValueError("its sample positions are malformed")
         if not all(np.isfinite(weight).all() for weight in weights.values()):
             raise ValueError("some weights are not finite")
+        result.rollout = weights.pop(ROLLOUT, None)
+        for name in [name for name in weights if name.startswith(VALUE)]:
+            result.value_weights[name.removeprefix(VALUE)] = weights.pop(name)
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError(
             f"{source if isinstance(source, Path) else 'the checkpoint'} is damaged: {error}"

@@ -4,6 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -85,12 +86,28 @@ class Inference:
         self.name = ""  # of the back end in use
         self._on_torch = device == "cuda"
         self._evaluator: Evaluator | None = None
+        self._value: Inference | None = None  # where the checkpoint has a value network of its own
 
     def __call__(self, planes: np.ndarray) -> Outputs:
+        outputs = self.policy_network(planes)
+        return outputs if self._value is None else self._value(planes)._replace(policy=outputs.policy)
+
+    def policy_network(self, planes: np.ndarray) -> Outputs:
+        """The outputs of the network that gives the policy, without running any separate value network."""
         assert self._evaluator is not None, "no weights have been loaded"
         return self._evaluator(planes)
 
     def load(self, checkpoint: Checkpoint) -> None:
+        self._value = None
+        if checkpoint.value_weights:
+            self._value = Inference(
+                self.shape,
+                device=self.device,
+                threads=self.threads,
+                precision=self.precision,
+                source=self.source,
+            )
+            self._value.load(replace(checkpoint, weights=checkpoint.value_weights, value_weights={}))
         if not self._on_torch:
             evaluator = self._tower(checkpoint) if self.source is None else self._exported(checkpoint)
             if evaluator is not None:

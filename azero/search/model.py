@@ -7,7 +7,7 @@ import numpy as np
 
 from azero.search.encoding import Encoder, draw_planes, play_row, turn_planes
 from azero.search.puct import next_leaf
-from azero.search.tree import NONE, Forest, back_up, expand, finish, sign_of
+from azero.search.tree import NONE, Forest, back_up, back_up_network, expand, finish, sign_of
 from games import Game, rules
 from games.compiler import copy_into, flat_view, inline_kernel, lean_kernel
 from games.rng import hash_words, random_below
@@ -82,7 +82,7 @@ def new_model(game: Game, encoder: Encoder, *, trees: int, batch: int, room: int
 
 
 @inline_kernel
-def _utility(config: Any, value: float, score: float) -> float:
+def utility_of(config: Any, value: float, score: float) -> float:
     return value + config.score_weight * (math.tanh(score) - value)
 
 
@@ -100,7 +100,7 @@ def _step(forest: Forest, model: Model, t: int, slot: int) -> int:
     outcome = rules.outcome(game, state, params, model.plies[t] + node.depth)
     if outcome != rules.ONGOING:
         margin = rules.score(game, state, params) / score_unit(game.rows * game.cols)
-        finish(forest, t, slot, outcome, _utility(forest.config, outcome, margin))
+        finish(forest, t, slot, outcome, utility_of(forest.config, outcome, margin))
         return 0
     seen = model.seen_counts[t]
     if game.repeat_key:
@@ -125,7 +125,32 @@ def _answer(forest: Forest, t: int, slot: int, answer: np.ndarray) -> None:
     edges, priors = forest.edges[t, node.first_edge :], answer[PRIORS:]
     for i in range(node.edges):
         edges[i].prior = priors[i]
-    back_up(forest.nodes[t], slot, sign_of(node) * answer[VALUE], sign_of(node) * answer[UTILITY])
+    value, utility = sign_of(node) * answer[VALUE], sign_of(node) * answer[UTILITY]
+    if forest.config.apv:
+        back_up_network(forest, t, slot, value, utility)
+    else:
+        back_up(forest.nodes[t], slot, value, utility)
+
+
+@inline_kernel
+def open_leaf(forest: Forest, model: Model, t: int, slot: int, batch: int) -> int:
+    """Answer a new leaf by the rules or the cache, or else add it to the `batch`. Returns its new size."""
+    count = _step(forest, model, t, slot)
+    if count == 0:
+        return batch
+    encoder, mover = model.encoder, forest.nodes[t, slot].mover
+    draw_planes(encoder, forest.states[t, slot, :-1], model.params[t], mover)
+    # The key covers all that the answer depends on: the planes, their view, and the moves.
+    key = hash_words(flat_view(encoder.full, np.uint32), hash_words(model.moves[:count], mover))
+    entry = key & np.uint64(len(model.keys) - 1)
+    if model.keys[entry] == key:
+        _answer(forest, t, slot, model.answers[entry])
+        return batch
+    leaf = model.leaves[batch]
+    leaf.key, leaf.tree, leaf.slot = key, t, slot
+    leaf.symmetry = random_below(forest.rng, encoder.cells.shape[1])
+    turn_planes(encoder, mover, leaf.symmetry, model.planes[batch])
+    return batch + 1
 
 
 @lean_kernel
@@ -133,35 +158,21 @@ def gather(forest: Forest, model: Model, per_tree: int, most_nodes: int) -> int:
     """Search until each tree has `per_tree` leaves that only the network can answer, is done, or holds
     `most_nodes`. Returns how many leaves there are; their inputs start `model.planes`.
     """
-    encoder, batch = model.encoder, 0
+    batch = 0
     for t in range(len(forest.trees)):
         limit = batch + per_tree
         while batch < limit and forest.trees[t].nodes < most_nodes:
             slot = next_leaf(forest, t)
             if slot == NONE:
                 break
-            count = _step(forest, model, t, slot)
-            if count == 0:
-                continue
-            mover = forest.nodes[t, slot].mover
-            draw_planes(encoder, forest.states[t, slot, :-1], model.params[t], mover)
-            # The key covers all that the answer depends on: the planes, their view, and the moves.
-            key = hash_words(flat_view(encoder.full, np.uint32), hash_words(model.moves[:count], mover))
-            entry = key & np.uint64(len(model.keys) - 1)
-            if model.keys[entry] == key:
-                _answer(forest, t, slot, model.answers[entry])
-                continue
-            leaf = model.leaves[batch]
-            leaf.key, leaf.tree, leaf.slot = key, t, slot
-            leaf.symmetry = random_below(forest.rng, encoder.cells.shape[1])
-            turn_planes(encoder, mover, leaf.symmetry, model.planes[batch])
-            batch += 1
+            batch = open_leaf(forest, model, t, slot, batch)
     return batch
 
 
 @lean_kernel
 def scatter(forest: Forest, model: Model, policy: np.ndarray, value: np.ndarray, score: np.ndarray) -> None:
     """Hand the network's outputs to the leaves that `gather` collected."""
+    sharpness = np.float32(1 / forest.config.prior_temperature)
     for index in range(len(value)):
         leaf, logits = model.leaves[index], policy[index]
         node = forest.nodes[leaf.tree, leaf.slot]
@@ -170,14 +181,14 @@ def scatter(forest: Forest, model: Model, policy: np.ndarray, value: np.ndarray,
         entry = leaf.key & np.uint64(len(model.keys) - 1)
         model.keys[entry] = leaf.key
         answer = model.answers[entry]
-        answer[VALUE], answer[UTILITY] = value[index], _utility(forest.config, value[index], score[index])
+        answer[VALUE], answer[UTILITY] = value[index], utility_of(forest.config, value[index], score[index])
         priors = answer[PRIORS : PRIORS + len(edges)]
         top, total = np.float32(-np.inf), np.float32(0)
         for i in range(len(edges)):  # the softmax is over the legal moves alone, so it is always finite
             priors[i] = logits[places[np.uint32(edges[i].action)]]
             top = max(top, priors[i])
         for i in range(len(edges)):
-            priors[i] = math.exp(priors[i] - top)
+            priors[i] = math.exp(sharpness * (priors[i] - top))
             total += priors[i]
         for i in range(len(edges)):
             priors[i] /= total

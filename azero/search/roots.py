@@ -128,7 +128,7 @@ def improved_policy(forest: Forest, t: int, policy: np.ndarray) -> None:
 
 @lean_kernel
 def sample(weights: np.ndarray, temperature: float, rng: np.ndarray) -> int:
-    """An index drawn in proportion to weight ** (1 / temperature), which is never computed, so cannot overflow."""
+    """An index drawn in proportion to weight ** (1 / temperature), without computing that power."""
     best, best_rank = 0, -math.inf
     for i in range(len(weights)):
         if weights[i] > 0:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from azero.search import tree
+from azero.search.apv import Rollouts
 from azero.search.encoding import Encoder, draw_planes, row_of, turn_planes
 from azero.search.model import Evaluator, gather, new_model, scatter, score_unit, tree_width
 from azero.search.player import Analysis, Budget, Candidate
@@ -31,11 +32,18 @@ class Searcher:
         settings: SearchSettings,
         seed: int | None = None,
         batch: int = 16,
+        *,
+        rollout_weights: np.ndarray | None = None,
+        leaf_evaluator: Evaluator | None = None,
     ) -> None:
-        """`batch` is the most leaves that one tree has in flight."""
+        """`batch` is the most leaves that one tree has in flight. A `leaf_evaluator` answers them in place of
+        `evaluator`, and `rollout_weights` replace the shipped ones.
+        """
         self.game, self.encoder, self.evaluator, self.batch = game, encoder, evaluator, batch
         self.settings = settings
         self.evaluations = 0
+        self.rollouts = Rollouts(game, settings, rollout_weights) if settings.name == "apv" else None
+        self._leaf_evaluator = leaf_evaluator or evaluator
         self._seeds = np.random.default_rng(seed)
         self._model = new_model(game, encoder, trees=0, batch=0, room=0, shortlist=False)
         self._root: Position | None = None  # of the tree that is kept
@@ -47,35 +55,51 @@ class Searcher:
         simulations = budget.simulations
         if simulations is None:
             # Sequential halving must know its budget, so a clock can only cut it short.
-            open_ended = budget.seconds is not None and self.settings.name == "puct"
+            open_ended = budget.seconds is not None and self.settings.name != "gumbel"
             simulations = tree.NO_LIMIT if open_ended else self.settings.simulations
         self._plant(positions, simulations, budget.depth or tree.NO_LIMIT)
-        trees, model = self.forest.trees, self._model
+        trees, model, rollouts = self.forest.trees, self._model, self.rollouts
         while True:
             # Virtual loss blurs a small tree, so the batch grows with it.
             nodes, started = int(trees["nodes"].max()), trees["started"].sum()
-            per_tree = max(1, min(self.batch // len(trees), nodes // 12))
+            grown = int(self.forest.nodes["visits"][:, 0].max()) if rollouts and nodes else nodes
+            per_tree = max(1, min(self.batch // len(trees), grown // 12))
             self.forest = tree.grown(self.forest, per_tree + GROWTH)
-            if self.settings.name == "puct":  # simulations that reach no new node must not outlast the clock
+            if self.settings.name != "gumbel":  # simulations that add no node must not outlast the clock
                 trees["budget"] = min(simulations, int(started) + LONGEST_ROUND)
             self._in_flight = True
-            count = gather(self.forest, model, per_tree, nodes + per_tree + GROWTH)
+            count = (rollouts.gather if rollouts else gather)(
+                self.forest, model, per_tree, nodes + per_tree + GROWTH
+            )
             if count:
-                outputs = self.evaluator(model.planes[:count])
+                outputs = self._leaf_evaluator(model.planes[:count])
                 scatter(self.forest, model, outputs.policy, outputs.value, outputs.score)
                 self.evaluations += count
+            if rollouts:
+                rollouts.collect(self.forest)
             self._in_flight = False
             if not trees["prepared"].all():
                 continue
             yield
             size = nodes * self.forest.states.strides[1] + int(trees["edges"].max()) * tree.EDGE.itemsize
             if trees["started"].sum() == started or time.monotonic() > deadline or size > MAX_TREE_BYTES:
-                return
+                return self._settle()
+
+    def _settle(self) -> None:
+        """Take in the rollouts that are still under way."""
+        if self.rollouts and not self._in_flight:
+            self._in_flight = True
+            self.rollouts.collect(self.forest, wait=True)
+            self._in_flight = False
 
     def _plant(self, positions: Sequence[Position], simulations: int, depth: int) -> None:
         count = len(positions)
-        path = self._path_to(positions[0]) if count == 1 and self.settings.name == "puct" else None
+        if self._root is not None:  # its search may have been left half-way
+            self._settle()
+        path = self._path_to(positions[0]) if count == 1 and self.settings.name != "gumbel" else None
         if path is None:
+            if self.rollouts:
+                self.rollouts.abandon()
             seed, width = int(self._seeds.integers(2**63)), tree_width(self.encoder)
             self.forest = tree.new_forest(
                 self.settings, trees=count, slots=1, actions=self.game.actions, width=width, seed=seed
@@ -139,7 +163,7 @@ class Searcher:
                 self._line(t, child),
             )
             for move, (_, child, prior) in zip(moves, edges.tolist(), strict=True)
-            if child != tree.NONE
+            if child != tree.NONE and nodes[child]["visits"]
         ]
         candidates.sort(key=lambda each: (each.move == result.move, each.visits, each.value), reverse=True)
         return replace(result, candidates=tuple(candidates))

@@ -11,7 +11,7 @@ MAX_SIMULATIONS = 10_000_000
 class SearchSettings:
     """The defaults are for play. Each training recipe has its own, in configs/recipe."""
 
-    name: str = "puct"  # the root: AlphaZero's (puct) or sequential halving (gumbel)
+    name: str = "puct"  # AlphaZero's (puct), sequential halving at the root (gumbel), or AlphaGo's (apv)
     simulations: int = 400
     c_puct: float = 1.1
     first_play: float | None = 0.15  # an unvisited move starts this far under its parent; None starts it at 0
@@ -19,11 +19,18 @@ class SearchSettings:
     proofs: bool = True  # back up wins, draws and losses as proven
     candidates: int = 8  # gumbel: how many moves are sampled
     value_scale: float = 0.5  # gumbel: the scale in σ(q)
-    noise: float = 0.25  # puct, in self-play: Dirichlet noise's share of the root priors
-    concentration: float = 10.83  # puct: that noise's α, summed over the legal moves
+    noise: float = 0.25  # puct and apv, in self-play: Dirichlet noise's share of the root priors
+    concentration: float = 10.83  # that noise's α, summed over the legal moves
+    prior_temperature: float = 1.0  # divides the policy's logits
+    lam: float = 0.5  # apv: the rollouts' share of a value; the rest is the network's
+    virtual_loss: int = 1  # apv: the lost rollouts that a simulation in flight counts as
+    expand_after: int = 1  # apv: the visits that a leaf needs before search goes below it
+    rollouts: str = "learned"  # apv: by the learned policy where there is one, or uniform
+    rollout_threads: int | None = None  # apv: besides the search's own; default the spare cores, 0 if seeded
 
     def __post_init__(self) -> None:
-        check_choice("search", self.name, ("puct", "gumbel"))
+        check_choice("search", self.name, ("puct", "gumbel", "apv"))
+        check_choice("search.rollouts", self.rollouts, ("learned", "uniform"))
         check_ranges(
             self,
             "search.",
@@ -35,4 +42,9 @@ class SearchSettings:
             value_scale=(0, 100),
             noise=(0, 1),
             concentration=(0.01, 10_000),
+            prior_temperature=(0.01, 1e6),
+            lam=(0, 1),
+            virtual_loss=(1, 1000),
+            expand_after=(1, MAX_SIMULATIONS),
+            rollout_threads=(0, 256),
         )

@@ -36,6 +36,16 @@ NODE = np.dtype(
     ],
     align=True,
 )
+# APV-MCTS keeps a node's two kinds of evidence apart, and its NODE holds their mix. N_r is the node's visits.
+TALLY = np.dtype(
+    [
+        ("evaluations", np.int64),  # N_v
+        ("network_value", np.float64),  # W_v
+        ("network_utility", np.float64),
+        ("rollout_value", np.float64),  # W_r
+        ("rollout_utility", np.float64),
+    ]
+)
 EDGE = np.dtype([("action", np.int32), ("child", np.int32), ("prior", np.float32)], align=True)
 TREE = np.dtype(
     [
@@ -57,8 +67,13 @@ CONFIG = np.dtype(
         ("value_scale", np.float64),
         ("noise", np.float64),
         ("concentration", np.float64),
+        ("prior_temperature", np.float64),
+        ("lam", np.float64),
         ("candidates", np.int64),
+        ("virtual_loss", np.int64),
+        ("expand_after", np.int64),
         ("gumbel", np.bool_),
+        ("apv", np.bool_),
         ("proofs", np.bool_),
         ("trust_proofs", np.bool_),  # a proven root ends the search; off, it goes on for a better score
     ],
@@ -71,6 +86,7 @@ class Forest(NamedTuple):
     nodes: np.ndarray  # NODE (trees, slots)
     edges: np.ndarray  # EDGE (trees, edge slots): legal moves only, each node's in one run
     states: np.ndarray  # int64 (trees, slots, width)
+    tallies: np.ndarray  # TALLY (trees, slots); no slots unless the search is APV-MCTS
     ranks: np.ndarray  # float64 (trees, actions): Gumbel noise plus logit, by root edge
     config: Any  # one CONFIG record
     rng: np.ndarray
@@ -86,15 +102,17 @@ def new_forest(
     seed: int | list[int] | None,
 ) -> Forest:
     config = np.zeros(1, CONFIG)[0]
-    for name in ("c_puct", "score_weight", "value_scale", "noise", "concentration", "candidates", "proofs"):
+    for name in set(CONFIG.names or ()) & set(vars(settings)) - {"first_play"}:
         config[name] = getattr(settings, name)
     config["first_play"] = np.nan if settings.first_play is None else settings.first_play
     config["gumbel"], config["trust_proofs"] = settings.name == "gumbel", True
+    config["apv"] = settings.name == "apv"
     return Forest(
         np.zeros(trees, TREE),
         np.empty((trees, slots), NODE),
         np.empty((trees, slots * actions), EDGE),
         np.empty((trees, slots, width), np.int64),
+        np.empty((trees, slots if config["apv"] else 0), TALLY),
         np.empty((trees, actions)),
         config,
         new_rng(seed),
@@ -116,6 +134,7 @@ def grown(forest: Forest, spare: int) -> Forest:
     return forest._replace(
         nodes=widen(forest.nodes, nodes, spare),
         states=widen(forest.states, nodes, spare),
+        tallies=widen(forest.tallies, nodes, spare) if forest.config["apv"] else forest.tallies,
         edges=widen(forest.edges, edges, spare * forest.ranks.shape[1]),
     )
 
@@ -126,10 +145,14 @@ def add_node(forest: Forest, t: int, parent: int, action: int) -> int:
     forest.trees[t].nodes += 1
     node = forest.nodes[t, slot]
     node.parent, node.action, node.proof = parent, action, UNPROVEN
-    node.utility_sum = node.value_sum = 0.0
+    node.utility_sum = node.value_sum = node.utility = 0.0
     node.visits = node.pending = node.edges = node.plies = node.mover = 0
     node.first_edge = forest.trees[t].edges
     node.depth = 0 if parent == NONE else forest.nodes[t, parent].depth + 1
+    if forest.config.apv:
+        tally = forest.tallies[t, slot]
+        tally.evaluations = 0
+        tally.network_value = tally.network_utility = tally.rollout_value = tally.rollout_utility = 0.0
     return slot
 
 
@@ -193,6 +216,51 @@ def back_up(nodes: np.ndarray, slot: int, value: float, utility: float) -> None:
 
 
 @inline_kernel
+def _mix(node: Any, tally: Any, lam: float) -> None:
+    """Make the node's means Q = (1 - λ) W_v / N_v + λ W_r / N_r, for the rest of the search to read."""
+    scale = (1 - lam) * node.visits / max(1, tally.evaluations)
+    node.value_sum = scale * tally.network_value + lam * tally.rollout_value
+    node.utility_sum = scale * tally.network_utility + lam * tally.rollout_utility
+
+
+@lean_kernel
+def back_up_network(forest: Forest, t: int, slot: int, value: float, utility: float) -> None:
+    """APV-MCTS: count the network's opinion of `slot`. The simulation is not over until its rollout is."""
+    if forest.config.lam == 1:
+        value = utility = 0.0
+    while slot != NONE:
+        node, tally = forest.nodes[t, slot], forest.tallies[t, slot]
+        tally.evaluations += 1
+        tally.network_value += value
+        tally.network_utility += utility
+        _mix(node, tally, forest.config.lam)
+        slot = node.parent
+
+
+@lean_kernel
+def back_up_rollout(forest: Forest, t: int, slot: int, value: float, utility: float) -> None:
+    """APV-MCTS: finish the simulation that is pending at `slot`, and lift its virtual loss."""
+    while slot != NONE:
+        node, tally = forest.nodes[t, slot], forest.tallies[t, slot]
+        node.visits += 1
+        node.pending -= 1
+        tally.rollout_value += value
+        tally.rollout_utility += utility
+        _mix(node, tally, forest.config.lam)
+        slot = node.parent
+
+
+@inline_kernel
+def back_up_known(forest: Forest, t: int, slot: int, value: float, utility: float) -> None:
+    """Finish a simulation whose result needs neither the network nor a rollout."""
+    if forest.config.apv:
+        back_up_network(forest, t, slot, value, utility)
+        back_up_rollout(forest, t, slot, value, utility)
+    else:
+        back_up(forest.nodes[t], slot, value, utility)
+
+
+@inline_kernel
 def preference(child: Any, sign: int) -> float:
     """Orders proven moves for their mover: by result, then the quickest win or the slowest loss."""
     result = sign * child.proof
@@ -218,8 +286,8 @@ def best_proven(nodes: np.ndarray, edges: np.ndarray, slot: int) -> int:
 def finish(forest: Forest, t: int, slot: int, outcome: int, utility: float) -> None:
     """Mark a new leaf as the end of the game, and prove as many of its ancestors as that settles."""
     nodes = forest.nodes[t]
-    nodes[slot].proof = outcome
-    back_up(nodes, slot, float(outcome), utility)
+    back_up_known(forest, t, slot, float(outcome), utility)
+    nodes[slot].proof, nodes[slot].utility = outcome, utility
     slot = nodes[slot].parent
     while forest.config.proofs and slot != NONE:
         best = best_proven(nodes, forest.edges[t], slot)
@@ -232,7 +300,7 @@ def finish(forest: Forest, t: int, slot: int, outcome: int, utility: float) -> N
 
 @lean_kernel
 def keep_subtree(forest: Forest, t: int, action: int, most: int) -> None:
-    """Make the child reached by `action` the root. A missing one, or one over `most` nodes, clears the tree."""
+    """Make the child reached by `action` the root. If it is missing or over `most` nodes, start afresh."""
     tree, nodes, edges = forest.trees[t], forest.nodes[t], forest.edges[t]
     root = NONE
     for edge in edges[: nodes[0].edges if tree.nodes else 0]:
@@ -251,6 +319,8 @@ def keep_subtree(forest: Forest, t: int, action: int, most: int) -> None:
         new, first = tree.nodes, nodes[old].first_edge
         nodes[new] = nodes[old]
         copy_into(forest.states[t, new], forest.states[t, old])
+        if forest.config.apv:
+            forest.tallies[t, new] = forest.tallies[t, old]
         node = nodes[new]
         node.pending, node.first_edge = 0, tree.edges
         node.depth -= 1

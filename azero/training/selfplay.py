@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from azero.search.apv import Rollouts
 from azero.search.encoding import first_row, new_encoder, play_row
 from azero.search.model import Evaluator, Model, gather, new_model, scatter, tree_width
 from azero.search.puct import is_done
@@ -177,7 +178,7 @@ def advance(forest: Forest, model: Model, table: Table) -> int:
     """Make a move in each game whose search is done. Returns how many games that ended: see `table.ended`."""
     ended = 0
     for t in range(len(table.seats)):
-        if is_done(forest, t):
+        if is_done(forest, t) and forest.nodes[t, 0].pending == 0:
             _finish_search(forest, model, table, t)
             if table.seats[t].outcome != rules.ONGOING:
                 table.ended[ended] = t
@@ -207,6 +208,7 @@ class SelfPlay:
         self.game, self.evaluator, self._resigns = game, evaluator, play.resign
         self.evaluations, self.inference_seconds = 0, 0.0
         self._rng = np.random.default_rng(seed)
+        self._rollouts = Rollouts(game, search) if search.name == "apv" else None
         self._outlooks: deque[tuple[float, float]] = deque(maxlen=10 * CALIBRATION_GAMES)
         encoder = new_encoder(game, settings.net.history, settings.net.hints)
         slots = search.simulations * (1 if search.name == "gumbel" else 4) + 1
@@ -243,12 +245,15 @@ class SelfPlay:
 
     def step(self) -> list[Episodes]:
         """Run one batch through the network. Returns the games that ended."""
-        if count := gather(self.forest, self.model, 1, NO_LIMIT):
+        rollouts = self._rollouts
+        if count := (rollouts.gather if rollouts else gather)(self.forest, self.model, 1, NO_LIMIT):
             started = time.perf_counter()
             outputs = self.evaluator(self.model.planes[:count])
             self.inference_seconds += time.perf_counter() - started
             self.evaluations += count
             scatter(self.forest, self.model, outputs.policy, outputs.value, outputs.score)
+        if rollouts:
+            rollouts.collect(self.forest)
         ended = self.table.ended[: advance(self.forest, self.model, self.table)].tolist()
         episodes = [self._episode(t) for t in ended]
         for t in ended:
