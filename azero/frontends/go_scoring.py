@@ -12,15 +12,15 @@ import numpy as np
 from azero.arena.agent import ALL_SYMMETRIES, Agent
 from azero.search.player import Analysis
 from games.go import GoPosition
+from games.go.endgame import mean_owners
 from games.go.record import result_of
 from games.rng import new_rng
 
 PASS = "pass"
-RANDOM_GAMES, NETWORK_GAMES = 100, 4  # played out, half with each side moving first
-RANDOM_SHARE = 0.25  # of the expected owners, beside the ownership head's
+PLAYOUTS = 128
+HEAD_WEIGHT = 0.5  # beside the playouts' 1: a network that has trained for minutes knows less of seki
 DOUBT = 0.4  # a point's owner is in doubt under this much
 HOPELESS, WINNING = -0.9, 0.5  # values of a search
-SURE_PASS = 0.9  # in a playout, the least prior at which the network's pass is taken
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,7 @@ def count(agent: Agent, position: GoPosition) -> Count:
 
     The same position always gives the same count.
     """
-    expected = _expected_owners(agent, position).mean(0)
-    if _doubtful(position, expected):
-        expected = (expected + _played_out(agent, position)) / 2
-    return _count(position, expected)
+    return _count(position, _blend(_opinions(agent, position)))
 
 
 def choose_move(agent: Agent, position: GoPosition, analysis: Analysis, as_it_stands: bool = False) -> str:
@@ -65,13 +62,14 @@ def choose_move(agent: Agent, position: GoPosition, analysis: Analysis, as_it_st
     It is a pass once nothing is left to play for, but never a pass that throws the game away. With
     `as_it_stands` the opponent may count dead stones as alive, so the pass must hold up that way too.
     """
-    sign, by_mover = 1 - 2 * position.to_play, _expected_owners(agent, position)
-    expected = by_mover.mean(0)
+    sign, opinions = 1 - 2 * position.to_play, _opinions(agent, position)
+    expected = _blend(opinions)
     tally = _count(position, expected)
     if position.action == position.game.area:  # a second pass ends the game, so nobody can invade
-        certain = not _doubtful(position, expected)
+        certain = all(abs(life) >= DOUBT for _, life in _lives(position, expected))
     else:
-        certain = bool((by_mover * tally.owners.ravel() >= DOUBT)[:, tally.owners.ravel() != 0].all())
+        owners, judges = tally.owners.ravel(), np.vstack([expected, opinions[2:]])
+        certain = bool((judges * owners >= DOUBT)[:, owners != 0].all())  # the head can veto the playouts
     if analysis.move != PASS and (tally.open_points or not certain):
         return analysis.move
     lead = sign * _count(position, expected - sign * DOUBT / 2).margin  # close calls go against us
@@ -108,9 +106,9 @@ def _for_each_mover(position: GoPosition) -> list[GoPosition]:
     return [position.with_mover(1 - player).with_mover(player) for player in (0, 1)]
 
 
-def _owners(position: GoPosition, state: np.ndarray) -> np.ndarray:
+def _owners(position: GoPosition) -> np.ndarray:
     owners = np.zeros(position.game.area, np.int8)
-    position.game.kernels.ownership(state, position.params, owners)
+    position.game.kernels.ownership(position.state, position.params, owners)
     return owners
 
 
@@ -121,31 +119,16 @@ def _sensible(position: GoPosition) -> list[str]:
     return [game.names[action] for action in actions[:kept] if action != game.area]
 
 
-def _expected_owners(agent: Agent, position: GoPosition) -> np.ndarray:
-    """Shape (2, area), by who moves first: random playouts, and the ownership head if there is one."""
-    game, starts, rng = position.game, _for_each_mover(position), new_rng(0)
-    expected, weights = np.zeros((2, game.area)), np.zeros(0, np.float32)
-    for owners, start, raw in zip(expected, starts, agent.evaluate(starts, ALL_SYMMETRIES), strict=True):
-        for _ in range(RANDOM_GAMES // 2):
-            state = start.state.copy()
-            game.kernels.playout(state, start.params, weights, rng, game.max_length)
-            owners += _owners(start, state)
-        owners /= RANDOM_GAMES // 2
-        if raw.ownership is not None:
-            owners[:] = RANDOM_SHARE * owners + (1 - RANDOM_SHARE) * raw.ownership.ravel()
-    return expected
+def _opinions(agent: Agent, position: GoPosition) -> np.ndarray:
+    """Expected owners, (2 or 4, area): by playouts and by any ownership head, with each side moving first."""
+    starts, rng = _for_each_mover(position), new_rng(0)
+    heads = [each.ownership for each in agent.evaluate(starts, ALL_SYMMETRIES)]
+    played = [mean_owners(start.state, start.params, PLAYOUTS // 2, rng) for start in starts]
+    return np.array(played + [head.ravel() for head in heads if head is not None])
 
 
-def _played_out(agent: Agent, position: GoPosition) -> np.ndarray:
-    """The mean owners after the network's policy has played on. Unlike random play, it can keep a seki."""
-    rng, lines = np.random.default_rng(0), _for_each_mover(position) * (NETWORK_GAMES // 2)
-    for _ in range(position.game.area):
-        going = [index for index, each in enumerate(lines) if not each.over]
-        for index, raw in zip(going, agent.evaluate([resumed(lines[index]) for index in going]), strict=True):
-            moves = _sensible(lines[index]) if raw.policy[PASS] < SURE_PASS else []
-            odds = np.array([raw.policy[move] for move in moves]) ** 2 + 1e-30
-            lines[index] = lines[index].play(rng.choice(moves, p=odds / odds.sum()) if moves else PASS)
-    return np.mean([_owners(each, each.state) for each in lines], axis=0)
+def _blend(opinions: np.ndarray) -> np.ndarray:
+    return np.average(opinions, 0, [1, 1, HEAD_WEIGHT, HEAD_WEIGHT][: len(opinions)])
 
 
 def _lives(position: GoPosition, expected: np.ndarray) -> list[tuple[list[int], float]]:
@@ -155,16 +138,12 @@ def _lives(position: GoPosition, expected: np.ndarray) -> list[tuple[list[int], 
     return [(chain, float(own[chain].mean())) for chain in chains(cells) if cells.flat[chain[0]]]
 
 
-def _doubtful(position: GoPosition, expected: np.ndarray) -> bool:
-    return any(abs(life) < DOUBT for _, life in _lives(position, expected))
-
-
 def _count(position: GoPosition, expected: np.ndarray) -> Count:
     names, size = position.game.names, position.game.rows
     lives = _lives(position, expected)
     dead = tuple(names[cell] for cell in sorted(cell for chain, life in lives if life < 0 for cell in chain))
     cleared = position.with_stones(empty=dead)
-    owners, cells = _owners(cleared, cleared.state), cleared.cells().ravel().tolist()
+    owners, cells = _owners(cleared), cleared.cells().ravel().tolist()
     living = [set(chain) for chain, life in lives if life >= 0]
     liberties = [
         {near for cell in chain for near in _around(cell, size) if not cells[near]} for chain in living

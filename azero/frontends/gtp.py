@@ -110,7 +110,9 @@ class _Report:
 class Engine:
     """Each method that `commands` names takes a command's arguments, and raises Failure."""
 
-    def __init__(self, agent: Agent, settings: EngineSettings, connection: Connection, capped: bool = False):
+    def __init__(
+        self, agent: Agent, settings: EngineSettings, connection: Connection, capped: bool = False
+    ) -> None:
         """Under a clock a search runs as long as it may, unless it is `capped` at the agent's budget."""
         start = agent.game.start()
         if not isinstance(start, GoPosition):

@@ -105,3 +105,16 @@ def test_the_network_and_the_game_choose_each_other(go5):
     assert NetworkSettings(checkpoint=str(go5), game=GameSettings(name="go")).make_game().label == "go5"
     with pytest.raises(ValueError, match="add checkpoint="):
         NetworkSettings(game=GameSettings(name="file", path="my.py"))
+
+
+def test_your_own_game(analyze, untrained):
+    path = Path(__file__).parents[2] / "examples" / "dots_and_boxes.py"
+    game = games.load(path)
+    position = game.start()
+    while not position.over:
+        position = position.play(position.legal_actions()[0])
+    checkpoint = f"checkpoint={untrained(game)}"
+    assert "add game=file" in analyze(*position.moves, checkpoint)
+    result = json.loads(analyze(*position.moves, checkpoint, "game=file", f"game.path={path}", "format=json"))
+    assert [move["player"] for move in result["moves"]] == [each.to_play for each in position.line()[:-1]]
+    assert {file.name for file in Path("results").glob("*/*/*")} == {"review.json", "review.svg"}

@@ -9,6 +9,8 @@ import azero
 import games
 from azero.frontends import go_scoring
 from azero.search.player import Analysis
+from games.go.endgame import mean_owners
+from games.rng import new_rng
 
 DEAD = """
 . . X O .
@@ -23,12 +25,20 @@ DAME = """
 . X X O .
 . X X O ."""
 SEKI = """
-. O . X O . O
-O O X X O O O
-X X X O O . O
+. O O O . X O
+X X X X X X O
+O O O O O O O
+O . O . O O O
 O O O O O O O
 X X X X X X X
-X . X . X X X
+X . X . X X X"""
+SQUARE = """
+O O . X O . O
+O . X X O O O
+X X X O O . O
+O O O O O O O
+O O O X X X X
+X X X X . X .
 X X X X X X X"""
 
 
@@ -47,7 +57,7 @@ class Oracle:
 
     def evaluate(self, positions, symmetries=1):
         cleared = [position.with_stones(empty=self.dead) for position in positions]
-        owners = [go_scoring._owners(each, each.state).astype(float) for each in cleared]
+        owners = [go_scoring._owners(each).astype(float) for each in cleared]
         return [Analysis("pass", 0.0, {"pass": 1.0}, ownership=each) for each in owners]
 
 
@@ -70,10 +80,17 @@ def test_a_dead_stone_is_not_counted_even_by_an_untrained_network(agent):
 
 def test_a_seki_and_a_point_that_is_still_open():
     tally = go_scoring.count(Oracle(), board(SEKI))
-    assert set(tally.seki) == {"B7", "A6", "B6", "D7", "C6", "D6", "A5", "B5", "C5"}
+    assert set(tally.seki) == {"B7", "C7", "D7", "F7", "A6", "B6", "C6", "D6", "E6", "F6"}
     assert (tally.dead, tally.open_points) == ((), ())
     tally = go_scoring.count(Oracle(), board(DAME))
     assert (tally.seki, tally.open_points) == ((), ("C5",))
+
+
+def test_playouts_keep_a_seki_but_not_an_eye_that_can_be_filled():
+    for diagram, black_stone, owner in ((SEKI, "F7", 1), (SQUARE, "D7", -1)):
+        position = board(diagram)
+        owners = mean_owners(position.state, position.params, 50, new_rng(0))
+        assert owners[position.game.names.index(black_stone)] == pytest.approx(owner, abs=0.3)
 
 
 @pytest.mark.parametrize(
