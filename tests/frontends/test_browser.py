@@ -185,6 +185,18 @@ def test_checkpoints_are_stepped_through_as_they_arrive_and_play_each_other(tab,
     expect(page.locator("#player1 span")).to_contain_text("newest")
 
 
+def test_the_search_can_be_switched_to_apv_mcts(tab, address):
+    page = tab(address)
+    expect(page.locator("#lam")).to_be_disabled()
+    choose(page, "search", "apv")
+    page.locator("#lam").fill("1")
+    expect(page.locator("#lam-value")).to_have_text("1.00")
+    with page.expect_request("**/api/think") as request:
+        click(page, 12)
+    assert [request.value.post_data_json[key] for key in ("search", "lam")] == ["apv", 1]
+    has_moves(page, 2)
+
+
 def test_a_click_anywhere_in_a_column_plays_it_and_a_blunder_is_marked(tab, address):
     page = tab(address, "connect4")
     click(page, 2)

@@ -190,6 +190,18 @@ def test_values_are_the_first_players_but_a_candidates_is_the_movers(noughts):
     assert (chosen["move"], searched["value"], searched["candidates"][0]["value"]) == ("b3", -1, 1)
 
 
+def test_lambda_is_the_rollouts_share_of_the_value(go):
+    """With this komi Black can at best draw, which rollouts show and an untrained network does not know."""
+
+    def value(**search):
+        return go.ask("think", [], setup={"komi": 25}, simulations=300, **search)[-1]["value"]
+
+    assert value(search="apv", lam=1) < value(search="apv", lam=0.3) < value(search="apv", lam=0) - 0.03
+    assert abs(value(search="puct", lam=1)) < 0.1
+    with pytest.raises(ValueError, match=r"search\.lam must be from 0 to 1"):
+        value(search="apv", lam=2)
+
+
 def test_openings_vary(go):
     assert len({go.ask("think", simulations=0, moving=True)[-1]["move"] for _ in range(12)}) > 1
 

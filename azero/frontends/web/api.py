@@ -65,7 +65,7 @@ class Api:
             "simulations": dict.fromkeys(("play", "watch"), search.simulations)
             | {"analyse": max(search.simulations, ANALYSIS_SIMULATIONS)},
             "search": search.name,
-            "lam": getattr(search, "lam", 0.5),
+            "lam": search.lam,
         }
 
     def game(self, body: Json) -> Json:
