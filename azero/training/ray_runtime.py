@@ -14,15 +14,18 @@ import socket
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from azero.training.runtime import WorkerLost
 from azero.training.settings import RuntimeSettings
 from azero.training.worker import Matches, Play, Report, Spec, Worker
 
 OBJECT_STORE_BYTES = 256 << 20
+PREFIX, CLAIM = "azero-ray-", "claim.lock"
 QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",  # it reports even that statistics are off
@@ -65,6 +68,15 @@ def private_home(folder: Path) -> Iterator[None]:
                 os.environ[name] = value
 
 
+def _sweep(temporary: Path) -> None:
+    """Remove the Ray folders that killed runs left behind. A live run holds its folder's lock."""
+    for started in temporary.glob(f"{PREFIX}*/ray_bootstrap_config.yaml"):
+        with suppress(OSError):  # a lock that is held raises one too
+            if not started.parent.is_symlink():
+                FileLock(started.parent / CLAIM).acquire(blocking=False).lock.release()
+                shutil.rmtree(started.parent)
+
+
 class RayRuntime:
     def __init__(self, settings: RuntimeSettings, workers: int | None, device: str) -> None:
         """`workers` may be None only on a cluster, which then gets one for each core or share of a GPU."""
@@ -88,7 +100,10 @@ class RayRuntime:
 
     def _start(self, workers: int) -> None:
         # The path must be short, because Ray's sockets go under it.
-        self._folder = Path(tempfile.mkdtemp(prefix="azero-", dir="/tmp" if os.name == "posix" else None))
+        self._folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir="/tmp" if os.name == "posix" else None))
+        _sweep(self._folder.parent)
+        self._claim = FileLock(self._folder / CLAIM)
+        self._claim.acquire()
         with private_home(self._folder):
             import ray
 
@@ -164,4 +179,5 @@ class RayRuntime:
         if "ray" in sys.modules:
             sys.modules["ray"].shutdown()
         if self._folder:
+            self._claim.release()
             shutil.rmtree(self._folder, ignore_errors=True)

@@ -1,7 +1,7 @@
 """A training run's settings. The defaults are `recipe=fast`; configs/recipe has the other."""
 
 from dataclasses import dataclass, field, replace
-from math import inf
+from math import ceil, inf, log
 
 from azero.network.settings import NetSettings
 from azero.search.settings import SearchSettings
@@ -30,8 +30,8 @@ class PlaySettings:
     parallel: int | None = None  # games that each worker plays at once; default 64, or 1024 on a GPU
     temperature: float = 1.0  # search=puct: for the opening moves; afterwards the most visited is played
     opening_moves: int | None = None  # search=puct: how many those are; default a quarter of the cells
-    random_share: float = 0.3  # of games, which start with some uniformly random moves
-    random_moves: int = 4  # at most
+    random_share: float | None = None  # of games, which start with some uniformly random moves
+    random_moves: int | None = None  # at most; default enough for a million openings
     shortlist: bool = True  # skip moves that the game calls senseless, such as an early pass in Go
     lopsided: float = 0.8  # a value past this, either way, is lopsided
     lopsided_share: float = 0.3  # of lopsided positions, which are searched in full and trained on
@@ -90,7 +90,7 @@ class EvalSettings:
     """The matches that rate each new checkpoint during the run."""
 
     games: int = 120  # for each checkpoint at most; 0 turns the matches off
-    share: float = 0.08  # nor more than this share of the self-play games since the last one
+    share: float = 0.06  # nor more than this share of the self-play games since the last one
     simulations: int = 16
     gate: bool = False  # self-play keeps its network until a new one scores over 55% in `games` games
 
@@ -149,6 +149,7 @@ class Settings:
 TOWERS = ((3, 3, 32), (12, 4, 32), (50, 5, 32), (400, 6, 48), (3000, 6, 64), (20_000, 6, 128), (inf, 10, 128))
 GPU_CORES = 300  # a rough guess at how many cores a GPU is worth
 GAMES_PER_CORE_MINUTE = 500
+USUAL_TREE_BYTES, MOST_TREE_BYTES = 2 << 30, 16 << 30
 
 
 def resolved(settings: Settings, game: Game, cores: int, device: str) -> Settings:
@@ -160,13 +161,24 @@ def resolved(settings: Settings, game: Game, cores: int, device: str) -> Setting
         effort = run.minutes * (GPU_CORES if gpu else settings.workers or cores)
     _, blocks, channels = next(tower for tower in TOWERS if effort * min(1, 81 / game.area) <= tower[0])
     blocks = min(blocks, 2) if game.area <= 16 else blocks
-    parallel = min(1024 if gpu else 64, -(-(run.games or 10**9) // 8))
+    tree_bytes = 4 * settings.search.simulations * (8 * game.state_size + 12 * game.actions)
+    parallel = min(1024 if gpu else 64, -(-(run.games or 10**9) // 8), max(1, USUAL_TREE_BYTES // tree_bytes))
+    if (play.parallel or parallel) * tree_bytes > MOST_TREE_BYTES:
+        raise ValueError(
+            f"play.parallel × search.simulations needs over {MOST_TREE_BYTES >> 30} GB of trees a worker"
+        )
+    # A confident network plays one opening over and over, unless the game itself varies, as Go's komi does.
+    random_share = (0.3 if game.vary else 0.8) if play.random_share is None else play.random_share
+    branching = max(2, len(game.start().legal_actions()))
+    random_moves = play.random_moves or max(1, min(ceil(log(1e6, branching)), game.max_length // 2))
     return replace(
         settings,
         net=replace(net, blocks=net.blocks or blocks, channels=net.channels or channels),
         play=replace(
             play,
             parallel=play.parallel or parallel,
+            random_share=random_share,
+            random_moves=random_moves,
             opening_moves=max(8, game.area // 4) if play.opening_moves is None else play.opening_moves,
         ),
         train=replace(settings.train, batch=settings.train.batch or (1024 if gpu else 256)),

@@ -1,6 +1,7 @@
 """All that a run has learned and counted, and its passage to and from the run folder."""
 
 import logging
+from collections import deque
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -49,13 +50,18 @@ class State:
         self.replay = Replay(new_encoder(game, settings.net.history, settings.net.hints), settings.replay)
         self.learner = Learner(shape_of(game, settings.net), settings.train, sources, device, settings.seed)
         self._description = describe_game(game)
-        self._unsaved: list[Episodes] = []
+        self._unsaved: deque[Episodes] = deque()
+        self._unsaved_rows = 0
         self._files: list[tuple[str, int]] = []  # the replay's, each with its number of positions
         self._sound, self._rollbacks = self.learner.state(), 0
 
     def add(self, episodes: Episodes) -> None:
         self.replay.add(episodes)
         self._unsaved.append(episodes)
+        self._unsaved_rows += episodes.rows
+        # With many workers, games can leave the window before the next save, and need never be written.
+        while self._unsaved_rows - self._unsaved[0].rows > len(self.replay):
+            self._unsaved_rows -= self._unsaved.popleft().rows
 
     def check_weights(self) -> None:
         """Go back to the last finite weights if these are not. Raises ValueError if that keeps happening."""
@@ -116,7 +122,7 @@ class State:
         if self._unsaved:
             episodes = concatenate(self._unsaved)
             self._files.append((self.folder.add_replay(episodes), episodes.rows))
-            self._unsaved = []
+            self._unsaved, self._unsaved_rows = deque(), 0
         while len(self._files) > 1 and sum(rows for _, rows in self._files[1:]) >= len(self.replay):
             del self._files[0]
         header = {

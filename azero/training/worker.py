@@ -79,7 +79,9 @@ class Worker:
         if weights is not None:
             self.inference.load(checkpoints.read(weights))
             self.selfplay.forget_answers()
+        loading = time.perf_counter() - started
         report = self._play(task) if isinstance(task, Play) else self._matches(task)
+        report.inference_seconds += loading
         report.seconds = time.perf_counter() - started
         return report
 

@@ -242,3 +242,11 @@ def test_a_worker_that_always_fails_stops_the_run_with_its_own_error(refused, mo
 
     monkeypatch.setattr("azero.training.selfplay.SelfPlay._episode", fail)
     assert "RuntimeError: the card is on fire" in refused()
+
+
+def test_bench_reports_every_part(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    main(["bench", "game=tictactoe", "seconds=0.01", "device=cpu"])
+    rows = capsys.readouterr().out.splitlines()[1:]
+    assert {row.split()[0] for row in rows} == {"rules", "search", "inference", "self-play", "training"}
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,59 @@
+import secrets
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+from training.processes import Run, ray_workers
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals")
+
+GAME = Path(__file__).parents[2] / "examples" / "dots_and_boxes.py"
+
+
+@pytest.fixture
+def cluster(tmp_path, monkeypatch):
+    """Three nodes that want a token. Yields their address, their process, and a way to give commands."""
+    monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    (tmp_path / "nodes").mkdir()
+    command = [sys.executable, Path(__file__).with_name("cluster.py")]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with psutil.Popen(command, cwd=tmp_path / "nodes", **pipes) as process:
+
+        def reply(word):
+            return next(line for line in process.stdout if line.startswith(word)).split()[-1]
+
+        def tell(line):
+            print(line, file=process.stdin, flush=True)
+            reply("done")
+
+        yield reply("address"), process, tell
+
+
+def test_nodes_join_die_and_freeze_while_the_run_goes_on(cluster, tmp_path, monkeypatch):
+    address, nodes, tell = cluster
+    (tmp_path / "mine.py").write_text(GAME.read_text())  # by a relative path, which no node could open
+    settings = [f"runtime.address={address}", "game=file", "game.path=mine.py", "runtime.patience=4"]
+    with Run(tmp_path / "run", *settings, "train.reuse=0.1", "eval.games=0") as run:
+        run.plays_on()
+        run.until(lambda: len(ray_workers(nodes)) == 3, "a worker on each node")
+        tell("join")
+        run.until(lambda: len(ray_workers(nodes)) == 4, "a worker on the new node")
+        newest = max(ray_workers(nodes), key=psutil.Process.create_time)
+        run.until(lambda: ".work" in newest.cmdline()[0], "the new worker to be used")
+        for number, harm in enumerate(("kill", "freeze"), 1):
+            tell(harm)
+            run.until(
+                lambda n=number: run.output.count("Replacing a worker") >= n, f"the {harm} to be noticed"
+            )
+            run.plays_on()
+        assert run.stop(signal.SIGTERM) == 128 + signal.SIGTERM
+    assert not list((tmp_path / "nodes").iterdir())
+
+    monkeypatch.setenv("RAY_AUTH_TOKEN", "wrong")
+    with Run(tmp_path / "stranger", *settings) as run:
+        assert run.process.wait(120) == 2
+        assert "runtime.address: cannot join" in run.output
