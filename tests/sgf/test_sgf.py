@@ -38,7 +38,7 @@ def test_a_plain_game():
         GAME.replace("FF[4]", "CA[ISO-8859-1]").encode("latin-1"),
         GAME.replace("FF[4]", "CA[GB2312]").encode(),
         GAME.replace("FF[4]", "CA[nonsense]").encode(),
-        GAME.replace("\n", "\r\n").replace(";", " \r\n; ").encode(),
+        GAME.replace("\n", "  \r\n").replace(";", " \r\n; ").encode(),
         GAME.replace("B[]", "B[tt]").encode(),
         GAME.replace("SZ", "SiZe").replace("W[cg]", "White[cg]").encode(),
         GAME.replace("7.5", " 7,50 ").encode(),
