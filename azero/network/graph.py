@@ -139,7 +139,11 @@ class Int8Graph(FloatGraph):
         # The floor keeps the bias of a channel whose weights have all but vanished inside an int32.
         floor = np.abs(bias) / input_scale / 2**30 + 1e-12
         scales = np.maximum(np.abs(weight).max((1, 2, 3)) / self.weight_max, floor).astype(np.float32)
-        weight = np.rint(weight / scales[:, None, None, None]).astype(np.int8)
+        # Each weight's rounding error is carried into the next. Inputs are positive and much alike across
+        # a kernel, so errors would otherwise add up to a bias, which pooling hands straight to the value.
+        totals = np.rint(np.cumsum(weight.reshape(len(scales), -1) / scales[:, None], 1, dtype=np.float64))
+        steps = np.diff(totals, prepend=0).clip(-self.weight_max, self.weight_max)
+        weight = steps.reshape(weight.shape).astype(np.int8)
         bias = np.rint(bias / (scales * input_scale)).astype(np.int32)
         inputs = (x, *self.grid(x), weight, scales, np.zeros(len(scales), np.int8), *self.grid(layer), bias)
         pads = [weight.shape[2] // 2] * 4
