@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: train test test-slow lint
+.PHONY: train test test-slow lint peers
 
 # Settings go in ARGS: make train ARGS="game=connect4 run.minutes=5"
 train: .venv/installed
@@ -30,3 +30,9 @@ $(BIN)/python:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable ".[dev]"
 	touch $@ .venv/installed
+
+# The programs that benchmarks/ measures azero against. KataGo needs micromamba.
+peers: | $(BIN)/python
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet --requirement benchmarks/peers.txt
+	micromamba create --yes --quiet --prefix $(CURDIR)/.venv-katago --channel conda-forge "katago=*=cpu*"

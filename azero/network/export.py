@@ -36,11 +36,11 @@ def to_onnx(model: nn.Module, probe: np.ndarray) -> bytes:
         torch.onnx.export(
             wrapped,
             (sample,),
-            file,
+            file,  # type: ignore[arg-type]
             input_names=["planes"],
             output_names=heads,
             dynamic_axes=axes,
-            dynamo=False,  # type: ignore[arg-type]
+            dynamo=False,
         )
     return file.getvalue()
 

@@ -91,7 +91,7 @@ class Learner:
         with torch.autocast(self.device, torch.bfloat16, enabled=self.mixed):
             outputs = self.model(batch["planes"])
         terms = losses(outputs, batch)
-        total = sum(term * getattr(settings, f"{name}_weight", 1.0) for name, term in terms.items())
+        total: Any = sum(term * getattr(settings, f"{name}_weight", 1.0) for name, term in terms.items())
         if self._extra_losses:
             extra = self._extra_losses(outputs, batch)
             if not isinstance(extra, dict) or not all(
@@ -100,7 +100,7 @@ class Learner:
                 raise ValueError("train.loss_path: extra_losses must return a dict of scalar tensors")
             total = total + sum(extra.values())
             terms |= {f"extra_{name}" if name in terms else name: term for name, term in extra.items()}
-        total.backward()  # type: ignore[union-attr]
+        total.backward()
         for optimizer, rates in zip(self._optimizers, self._rates, strict=True):
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
                 group["lr"] = rate * factor

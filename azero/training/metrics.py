@@ -47,10 +47,10 @@ class Metrics:
     def pictures(self, name: str, position: Position, analysis: Analysis, step: int) -> None:
         """The network's policy in this position and, if it has that head, its ownership."""
         game = position.game
-        policy = np.zeros(game.area)
+        shares = np.zeros(game.area)
         for action in position.legal_actions():
-            policy[list(game.clicks(action)[-1:])] += analysis.policy[game.names[action]]
-        policy = (policy / max(policy.max(), 1e-9)).reshape(game.rows, game.cols)
+            shares[list(game.clicks(action)[-1:])] += analysis.policy[game.names[action]]
+        policy = (shares / max(shares.max(), 1e-9)).reshape(game.rows, game.cols)
         self._writer.add_image(
             f"{name}/policy", board_picture(position, policy, RED, RED), step, dataformats="HWC"
         )

@@ -74,7 +74,7 @@ class Pool:
                 self._slots.remove(slot)
 
     def dispatch(self, share: float, seconds: float = 0.0, games: int = 0) -> None:
-        """Hand out the matches, and keep `share` of the workers playing, in slices of `seconds` or `games`."""
+        """Hand out matches, and keep `share` of the workers playing, in slices of `seconds` or `games`."""
         self._resize()
         active = round(share * len(self._slots))
         for slot in self._slots:

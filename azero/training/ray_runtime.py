@@ -83,7 +83,8 @@ class RayRuntime:
         if importlib.util.find_spec("ray") is None:
             raise ValueError("Ray is not installed, and may not serve this platform; add runtime=local")
         self.remote = settings.address is not None
-        self._workers, self._gpus, self._folder = workers, settings.gpus, None
+        self._workers, self._gpus = workers, settings.gpus
+        self._folder: Path | None = None
         try:
             if settings.address is not None:
                 self._join(settings.address)

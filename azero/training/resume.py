@@ -19,7 +19,7 @@ MAY_CHANGE = (*BUDGET, "run.keep", "net.inference", "train.precision", "play.par
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in nested.items():
         flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
     return flat

@@ -1,0 +1,4 @@
+defaults:
+  - bench_schema
+  - game: go9
+  - _self_
