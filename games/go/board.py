@@ -76,19 +76,45 @@ def chain_at(board: Any, point: Any) -> Any:
 
 
 @inline_kernel
-def in_atari(chain: Any) -> bool:
-    """All its pseudo-liberties are one point exactly when their variance is zero."""
-    count, total, squares = chain.liberties & 0xFFF, chain.liberties >> 12 & 0xFFFFF, chain.liberties >> 32
+def _all_alike(liberties: int) -> bool:
+    """Pseudo-liberties are all one point exactly when their variance is zero."""
+    count, total, squares = liberties & 0xFFF, liberties >> 12 & 0xFFFFF, liberties >> 32
     return count * squares == total * total
+
+
+@inline_kernel
+def in_atari(chain: Any) -> bool:
+    return _all_alike(chain.liberties)
+
+
+@inline_kernel
+def last_liberty(chain: Any) -> int:
+    """Of a chain in atari."""
+    return np.int64(np.uint32(chain.liberties >> 12 & 0xFFFFF) // np.uint32(chain.liberties & 0xFFF))
+
+
+@inline_kernel
+def stones_in_atari_after(board: Any, size: int, point: int, colour: int) -> int:
+    """The size of the chain that a legal move here leaves in atari; 0 if it does not, or if it captures."""
+    around, liberties, stones, captures = neighbours(size, point), 0, 1, False
+    for i in range(4):
+        near, chain = board[around[i]], chain_at(board, around[i])
+        joins = new = near.colour == colour
+        for earlier in range(i):
+            new &= board[around[earlier]].head != near.head
+        liberties += (
+            (near.colour == EMPTY) * _liberty(around[i]) + new * chain.liberties - joins * _liberty(point)
+        )
+        stones += new * chain.stones
+        captures |= (near.colour == BORDER - colour) & in_atari(chain)
+    return stones * (_all_alike(liberties) & ~captures)
 
 
 @inline_kernel
 def _gives_breath(board: Any, point: Any, colour: int) -> bool:
     """Whether a stone next to `point` would get a liberty from it: directly, by joining or by capturing."""
-    found, last_liberty = board[point].colour, in_atari(chain_at(board, point))
-    return (
-        (found == EMPTY) | ((found == colour) & ~last_liberty) | ((found == BORDER - colour) & last_liberty)
-    )
+    found, atari = board[point].colour, in_atari(chain_at(board, point))
+    return (found == EMPTY) | ((found == colour) & ~atari) | ((found == BORDER - colour) & atari)
 
 
 @inline_kernel

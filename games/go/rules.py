@@ -3,6 +3,7 @@
 import numpy as np
 
 from games.compiler import lean_kernel, scratch
+from games.go import patterns
 from games.go.board import (
     BLACK,
     BORDER,
@@ -137,8 +138,13 @@ def sensible(state: np.ndarray, params: np.ndarray, moves: np.ndarray, count: in
 
 @lean_kernel
 def playout(state: np.ndarray, params: np.ndarray, weights: np.ndarray, rng: np.ndarray, limit: int) -> int:
-    """Uniformly random moves that fill no own eye, with a pass only when there is none. Simple ko only."""
+    """Uniformly random moves that fill no own eye, with a pass only when there is none. Simple ko only.
+
+    With weights, the moves follow the learned policy of games.go.patterns instead.
+    """
     board, size = points_of(state), params[SIZE]
+    if len(weights):
+        return patterns.playout(state, size, weights, rng, limit)
     empty = scratch(MAX_POINTS, np.int16)
     count = length = 0
     for point in range(len(board)):
