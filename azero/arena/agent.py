@@ -69,7 +69,7 @@ class Agent(Player):
             self._seed,
             LEAVES_IN_FLIGHT[inference.device],
             rollout_weights=self.checkpoint.rollout,
-            leaf_evaluator=inference.policy_network if (search.name, search.lam) == ("apv", 1) else None,
+            leaf_evaluator=inference.only(search.policy, value=search.name != "apv" or search.lam < 1),
         )
         self.budget = Budget(search.simulations)
 

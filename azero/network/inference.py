@@ -87,18 +87,28 @@ class Inference:
         self._on_torch = device == "cuda"
         self._evaluator: Evaluator | None = None
         self._value: Inference | None = None  # where the checkpoint has a value network of its own
+        self._limits = [MAX_POLICY_ERROR, MAX_VALUE_ERROR]  # on int8, for the answers that are used
 
     def __call__(self, planes: np.ndarray) -> Outputs:
-        outputs = self.policy_network(planes)
+        outputs = self._own(planes)
         return outputs if self._value is None else self._value(planes)._replace(policy=outputs.policy)
 
-    def policy_network(self, planes: np.ndarray) -> Outputs:
-        """The outputs of the network that gives the policy, without running any separate value network."""
+    def only(self, policy: bool, value: bool) -> Evaluator:
+        """An evaluator that runs no network whose answers would be ignored."""
+        if not (policy or value):
+            return self._blank
+        return self if self._value is None or (policy and value) else self._value if value else self._own
+
+    def _blank(self, planes: np.ndarray) -> Outputs:
+        policy = np.zeros((len(planes), self.shape.actions), np.float32)
+        return as_outputs({"policy": policy, "value": np.zeros(len(planes), np.float32)})
+
+    def _own(self, planes: np.ndarray) -> Outputs:
         assert self._evaluator is not None, "no weights have been loaded"
         return self._evaluator(planes)
 
     def load(self, checkpoint: Checkpoint) -> None:
-        self._value = None
+        self._value, self._limits[1] = None, np.inf if checkpoint.value_weights else MAX_VALUE_ERROR
         if checkpoint.value_weights:
             self._value = Inference(
                 self.shape,
@@ -107,6 +117,7 @@ class Inference:
                 precision=self.precision,
                 source=self.source,
             )
+            self._value._limits[0] = np.inf
             self._value.load(replace(checkpoint, weights=checkpoint.value_weights, value_weights={}))
         if not self._on_torch:
             evaluator = self._tower(checkpoint) if self.source is None else self._exported(checkpoint)
@@ -161,7 +172,7 @@ class Inference:
         for model in quantised if self.precision != "float" else ():
             evaluator = start(model, "int8", optimise=self.source is not None)
             policy_error, value_error = errors(reference, evaluator(probe))
-            if policy_error <= MAX_POLICY_ERROR and value_error <= MAX_VALUE_ERROR:
+            if policy_error <= self._limits[0] and value_error <= self._limits[1]:
                 if self.precision == "auto":
                     faster = _seconds(evaluator, probe[:16]) < _seconds(start(plain(), "float"), probe[:16])
                     self.precision = "int8" if faster else "float"

@@ -62,7 +62,8 @@ def _gather(forest: Forest, model: Model, per_tree: int, most_nodes: int, out: J
 
 
 @kernel
-def _roll_out(game: Any, weights: np.ndarray, jobs: np.ndarray, rows: np.ndarray) -> None:
+def roll_out(game: Any, weights: np.ndarray, jobs: np.ndarray, rows: np.ndarray) -> None:
+    """Play each of `rows` out in place, and write the result to its job: see Jobs."""
     rng, moves = np.empty(1, np.uint64), np.empty(game.actions, np.int32)
     for i in range(len(jobs)):
         job, state, params = jobs[i], rows[i, : game.state_size], rows[i, game.state_size :]
@@ -109,7 +110,7 @@ class Rollouts:
 
     def _run(self, batch: Jobs) -> Jobs:
         if self._needed:  # at λ = 0 a simulation only counts as a visit
-            _roll_out(self._game.rules, self._weights, *batch)
+            roll_out(self._game.rules, self._weights, *batch)
         return batch
 
     def collect(self, forest: Forest, wait: bool = False) -> None:

@@ -172,7 +172,7 @@ def gather(forest: Forest, model: Model, per_tree: int, most_nodes: int) -> int:
 @lean_kernel
 def scatter(forest: Forest, model: Model, policy: np.ndarray, value: np.ndarray, score: np.ndarray) -> None:
     """Hand the network's outputs to the leaves that `gather` collected."""
-    sharpness = np.float32(1 / forest.config.prior_temperature)
+    sharpness = forest.config.sharpness
     for index in range(len(value)):
         leaf, logits = model.leaves[index], policy[index]
         node = forest.nodes[leaf.tree, leaf.slot]

@@ -18,10 +18,14 @@ def to_bytes(game: Game, weights: np.ndarray, notes: dict[str, float]) -> bytes:
     return pack(CONTENT, {"game": game.name, "notes": notes}, {"weights": weights})
 
 
+def read(path: Path) -> np.ndarray:
+    return unpack(CONTENT, path)[1]["weights"]
+
+
 @cache
 def _shipped(name: str) -> np.ndarray | None:
     path = Path(str(files("azero.pretrained") / "rollout" / f"{name}.safetensors"))
-    return unpack(CONTENT, path)[1]["weights"] if path.is_file() else None
+    return read(path) if path.is_file() else None
 
 
 def playout_weights(game: Game, rollouts: str = "learned", own: np.ndarray | None = None) -> np.ndarray:

@@ -21,6 +21,7 @@ class SearchSettings:
     value_scale: float = 0.5  # gumbel: the scale in σ(q)
     noise: float = 0.25  # puct and apv, in self-play: Dirichlet noise's share of the root priors
     concentration: float = 10.83  # that noise's α, summed over the legal moves
+    policy: bool = True  # off, the priors are uniform
     prior_temperature: float = 1.0  # divides the policy's logits
     lam: float = 0.5  # apv: the rollouts' share of a value; the rest is the network's
     virtual_loss: int = 1  # apv: the lost rollouts that a simulation in flight counts as

@@ -67,7 +67,7 @@ CONFIG = np.dtype(
         ("value_scale", np.float64),
         ("noise", np.float64),
         ("concentration", np.float64),
-        ("prior_temperature", np.float64),
+        ("sharpness", np.float32),  # multiplies the policy's logits
         ("lam", np.float64),
         ("candidates", np.int64),
         ("virtual_loss", np.int64),
@@ -106,6 +106,7 @@ def new_forest(
         config[name] = getattr(settings, name)
     config["first_play"] = np.nan if settings.first_play is None else settings.first_play
     config["gumbel"], config["trust_proofs"] = settings.name == "gumbel", True
+    config["sharpness"] = settings.policy / settings.prior_temperature
     config["apv"] = settings.name == "apv"
     return Forest(
         np.zeros(trees, TREE),

@@ -74,7 +74,7 @@ def test_a_leaf_asks_the_network_once_however_often_it_is_rolled_out():
 
 
 def test_no_rollout_runs_at_lambda_0(monkeypatch):
-    monkeypatch.setattr(apv, "_roll_out", None)
+    monkeypatch.setattr(apv, "roll_out", None)
     each = searcher(lam=0, value=0.5)
     assert sum(candidate.visits for candidate in search(each, GO.start()).candidates) == 300
     assert each.rollouts.count == 0
@@ -93,7 +93,7 @@ def test_one_thread_repeats_from_its_seed():
 def test_rollouts_run_on_another_thread_while_the_network_is_busy(monkeypatch):
     busy, rolled, threads = threading.Event(), threading.Event(), set()
 
-    def roll_out(*arguments, real=apv._roll_out):
+    def roll_out(*arguments, real=apv.roll_out):
         assert busy.wait(60)
         real(*arguments)
         threads.add(threading.current_thread())
@@ -104,7 +104,7 @@ def test_rollouts_run_on_another_thread_while_the_network_is_busy(monkeypatch):
         assert rolled.wait(60)
         return stub(GO)(planes)
 
-    monkeypatch.setattr(apv, "_roll_out", roll_out)
+    monkeypatch.setattr(apv, "roll_out", roll_out)
     search(searcher(evaluator=evaluator, rollout_threads=2), GO.start())
     assert threads - {threading.current_thread()}
 

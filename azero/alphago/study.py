@@ -1,0 +1,258 @@
+"""The paper's experiments, on a run: what each part adds to the search, and how well each predicts."""
+
+import io
+import itertools
+import json
+import time
+import zlib
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from azero import hardware
+from azero.alphago import policy_play
+from azero.alphago.settings import STAGES
+from azero.alphago.stages import assembled
+from azero.alphago.workshop import Workshop
+from azero.arena.agent import Agent
+from azero.arena.display import rating_table, say
+from azero.arena.plots import rating_chart
+from azero.arena.rating import Rating, fit_ratings, score_interval
+from azero.arena.tournament import Entrant, Tournament
+from azero.files import write_atomic
+from azero.network import checkpoint as checkpoints
+from azero.network.checkpoint import Checkpoint
+from azero.search import apv
+from azero.search.player import Budget, Player
+from azero.search.playouts import playout_weights
+from azero.search.settings import SearchSettings
+from azero.training import settings as selfplay
+from azero.training.episodes import Episodes
+from azero.training.run import train
+from games import Position
+
+ALPHAGO, RL_PRIORS, ZERO = "policy + value + rollouts", "reinforcement priors", "Zero"
+SWEEP = {0.0: "policy + value", 0.25: "λ = 0.25", 0.5: ALPHAGO, 0.75: "λ = 0.75", 1.0: "policy + rollouts"}
+WITHOUT_POLICY = {0.0: "value", 0.5: "value + rollouts", 1.0: "rollouts"}
+PARTS = (SWEEP[0], ALPHAGO, SWEEP[1], *WITHOUT_POLICY.values(), "policy")
+DUELS = ((ALPHAGO, RL_PRIORS), (ALPHAGO, ZERO))
+FEWEST_POSITIONS = 10  # a move number that fewer held-out games reach is left out
+
+Row = tuple[str, str, int, int, int]
+
+
+def _zero(shop: Workshop) -> Checkpoint:
+    """The self-play checkpoint whose training cost is nearest to the pipeline's."""
+    settings, cost = shop.settings, shop.progress()["core_minutes"]
+    folder = settings.study.zero or str(shop.folder.path / "zero")
+    if settings.study.zero is None:
+        run = selfplay.RunSettings(folder, max(0.001, cost / shop.workers))
+        machine: dict[str, Any] = {"workers": shop.workers, "device": shop.device, "seed": settings.seed}
+        train(
+            selfplay.Settings(
+                game=settings.game, run=run, runtime=selfplay.RuntimeSettings("local"), **machine
+            ),
+            {"run.minutes"},
+            lambda status: shop.show("zero", status.progress, {"games": status.counters.games}),
+        )
+    found = [checkpoints.read(path) for path in checkpoints.in_run(folder) or [checkpoints.find(folder)]]
+    for each in found:
+        each.matching_game(shop.game)
+        workers = each.notes.get("settings", {}).get("workers") or hardware.cores()
+        each.progress["core_minutes"] = each.progress.get("minutes", 0) * workers
+    return min(found, key=lambda each: abs(each.progress["core_minutes"] - cost))
+
+
+def _entrants(shop: Workshop, whole: Checkpoint, zero: Checkpoint) -> dict[str, Entrant]:
+    timed = Budget(seconds=shop.settings.study.seconds)
+
+    def make(checkpoint: Checkpoint, search: SearchSettings, budget: Budget, seed: int) -> Player:
+        source = shop.sources.network if checkpoint.kind == "file" else None
+        agent = Agent(
+            checkpoint, shop.game, search=search, device=shop.device, seed=seed, network_source=source
+        )
+        agent.analyze_many([shop.game.start()] * 2, Budget(2))  # compiles, or loads, before any clock starts
+        agent.budget = budget
+        return agent
+
+    search = partial(replace, shop.settings.search, name="apv")
+    players = {name: (whole, search(lam=lam), timed) for lam, name in SWEEP.items()}
+    players |= {name: (whole, search(lam=lam, policy=False), timed) for lam, name in WITHOUT_POLICY.items()}
+    players["policy"] = whole, search(), Budget(simulations=0)
+    players[RL_PRIORS] = replace(whole, weights=shop.network("reinforcement").weights), search(lam=0.5), timed
+    players[ZERO] = zero, SearchSettings(), timed
+    return {name: Entrant(name, partial(make, *player), batches=True) for name, player in players.items()}
+
+
+def _samples(shop: Workshop, held: Episodes) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+    """By move number: some held-out games that were still going and have a winner, and their moves so far."""
+    starts, step, samples = held.lengths.cumsum() - held.lengths, max(1, shop.game.area // 8), {}
+    for ply in range(step, shop.game.area, step):
+        games = np.flatnonzero((held.lengths > ply) & (held.outcomes != 0))
+        if len(games) >= (FEWEST_POSITIONS if samples else 1):
+            games = games[: shop.settings.study.positions]
+            samples[ply] = games, held.actions[starts[games, None] + np.arange(ply)]
+    if not samples:
+        raise ValueError("no held-out game has a winner, so there is nothing to predict")
+    return samples
+
+
+def _predictors(shop: Workshop, whole: Checkpoint) -> dict[str, Callable[[list[Position]], np.ndarray]]:
+    """Ways to estimate Black's result in each of some positions, all after as many moves."""
+    game, count, rng = shop.game, shop.settings.study.rollouts, np.random.default_rng(shop.settings.seed)
+    critic = Agent(shop.network("value"), game, device=shop.device, network_source=shop.sources.network)
+
+    def by_network(positions: list[Position]) -> np.ndarray:
+        return (1 - 2 * positions[0].to_play) * np.array([each.value for each in critic.evaluate(positions)])
+
+    def by_playout(weights: np.ndarray, position: Position) -> float:
+        jobs = np.zeros(count, apv.JOB)
+        jobs["seed"], jobs["ply"] = rng.integers(2**63, size=count), position.ply
+        apv.roll_out(
+            game.rules, weights, jobs, np.tile(np.append(position.state, position.params), (count, 1))
+        )
+        return float(jobs["value"].mean())
+
+    def by_playouts(rollouts: str) -> Callable[[list[Position]], np.ndarray]:
+        weights = playout_weights(game, rollouts, whole.rollout)
+        return lambda positions: np.array([by_playout(weights, position) for position in positions])
+
+    def by_policy(stage: str) -> Callable[[list[Position]], np.ndarray]:
+        policies, encoder = [shop.evaluator(shop.network(stage))], shop.encoder()
+
+        def predict(positions: list[Position]) -> np.ndarray:
+            lines = np.array(
+                [[each.action for each in position.line()[1:]] for position in positions], np.uint16
+            )
+            params, means = np.array([position.params for position in positions]), []
+            for rows in np.array_split(np.arange(len(lines)), -(-len(lines) // max(1, 1024 // count))):
+                plan, each = np.zeros((len(rows) * count, game.max_length), np.int8), rows.repeat(count)
+                how = plan, plan > 0, params[each], int(rng.integers(2**63)), lines[each]
+                means.append(
+                    policy_play.play(game, encoder, policies, *how).outcomes.reshape(-1, count).mean(1)
+                )
+            return np.concatenate(means)
+
+        return predict
+
+    return {
+        "value network": by_network,
+        "uniform rollouts": by_playouts("uniform"),
+        "fast rollouts": by_playouts("learned"),
+        "supervised rollouts": by_policy("supervised"),
+        "reinforcement rollouts": by_policy("reinforcement"),
+    }
+
+
+def _errors(shop: Workshop, whole: Checkpoint, known: dict[str, Any], save: Callable[[], None]) -> None:
+    """Fill `known` with each predictor's mean squared error by move number, and its seconds a position."""
+    held, positions, results = shop.examples()[1], {}, {}
+    for ply, (games, lines) in _samples(shop, held).items():
+        positions[ply], results[ply] = [], held.outcomes[games]
+        for params, line in zip(held.params[games], lines, strict=True):
+            position: Any = replace(shop.game.start(), params=params)
+            for number, action in enumerate(line):
+                position = position.replay(number % 2, shop.game.names[action])
+            positions[ply].append(position)
+    predictors = _predictors(shop, whole)
+    for name, predict in predictors.items():
+        if name not in known:
+            predict(positions[min(positions)][:1])  # compiles, or loads, before the clock starts
+            started = time.perf_counter()
+            errors = [float(np.mean((predict(positions[ply]) - results[ply]) ** 2)) for ply in positions]
+            counts = [len(each) for each in positions.values()]
+            seconds = (time.perf_counter() - started) / sum(counts)
+            known[name] = {
+                "moves": list(positions),
+                "positions": counts,
+                "errors": errors,
+                "seconds": seconds,
+            }
+            save()
+            shop.show("predictions", len(known) / len(predictors), {})
+
+
+def _ratings(rows: Iterable[Row], names: Iterable[str], anchor: str) -> dict[str, Rating]:
+    among = set(names)
+    return fit_ratings([row for row in rows if among >= {row[0], row[1]}], anchor)
+
+
+def _chart(path: Path, draw: Callable[[Any], object], **labels: Any) -> None:
+    figure, file = Figure(figsize=(8, 4.5), layout="constrained"), io.BytesIO()
+    axes = figure.subplots()
+    draw(axes)
+    axes.set(**labels)
+    axes.grid(alpha=0.3)
+    figure.savefig(file, format="png", dpi=120)
+    write_atomic(path, file.getvalue())
+
+
+def _report(folder: Path, results: dict[str, Any]) -> None:
+    rows, predictions = results["matches"], results["predictions"]
+    sweep, parts = _ratings(rows, SWEEP.values(), SWEEP[0]), _ratings(rows, PARTS, "rollouts")
+    elos, margins = zip(*((sweep[name].elo, sweep[name].margin) for name in SWEEP.values()), strict=True)
+    _chart(
+        folder / "lambda.png",
+        lambda axes: axes.errorbar(list(SWEEP), elos, margins, fmt="o-", capsize=3),
+        xticks=list(SWEEP),
+        xlabel="λ, from the value network alone to rollouts alone",
+        ylabel="Elo above λ = 0, with 95% intervals",
+    )
+    write_atomic(folder / "parts.png", rating_chart(parts, "rollouts"))
+
+    def curves(axes: Any) -> None:
+        for name, each in predictions.items():
+            axes.plot(each["moves"], each["errors"], "o-", label=f"{name}: {1000 * each['seconds']:.3g} ms")
+        axes.legend(title="cost of one prediction", frameon=False)
+
+    _chart(folder / "errors.png", curves, xlabel="move number", ylabel="mean squared error of the result")
+    say(rating_table({f"λ = {lam:g}": sweep[name] for lam, name in SWEEP.items()}))
+    say("")
+    say(rating_table(parts))
+    say("")
+    for first, second, wins, draws, losses in (row for row in rows if tuple(row[:2]) in DUELS):
+        low, high = score_interval((wins + draws / 2) / (games := wins + draws + losses), games)
+        say(f"{first} against {second}: {wins}-{draws}-{losses} ({low:.0%} to {high:.0%})")
+    say(
+        "Core-minutes of training: AlphaGo {alphago:.1f}, Zero {zero:.1f}.\n".format(
+            **results["core_minutes"]
+        )
+    )
+    for name, each in predictions.items():
+        error = np.average(each["errors"], weights=each["positions"])
+        say(f"{name:<24}squared error {error:.3f}, {1000 * each['seconds']:.3g} ms a position")
+    say(f"\nThe results and the plots are in {folder}")
+
+
+def study(shop: Workshop) -> None:
+    """Measure, print and plot. Each result is saved as it comes, in a folder named after what was asked."""
+    for stage in STAGES:
+        shop.require(stage)
+    settings, whole, zero = shop.settings, assembled(shop), _zero(shop)
+    asked = {"study": asdict(settings.study), "search": asdict(settings.search), "seed": settings.seed}
+    costs = {"alphago": whole.progress["core_minutes"], "zero": zero.progress["core_minutes"]}
+    folder = shop.folder.path / "study" / f"{zlib.crc32(json.dumps([asked, costs]).encode()):08x}"
+    path, fresh = folder / "results.json", asked | {"core_minutes": costs, "matches": [], "predictions": {}}
+    results: dict[str, Any] = json.loads(path.read_bytes()) if path.exists() else fresh
+
+    def save() -> None:
+        write_atomic(path, json.dumps(results, indent=2, ensure_ascii=False).encode())
+
+    _errors(shop, whole, results["predictions"], save)
+    rounds = (*itertools.combinations(SWEEP.values(), 2), *itertools.combinations(PARTS, 2))
+    pairs, entrants = list(dict.fromkeys((*DUELS, *rounds))), _entrants(shop, whole, zero)
+    played = len(results["matches"])
+    tournament = Tournament(shop.game, settings.study.games, settings.seed + played, shop.workers)
+    for first, second in pairs[played:]:
+        tournament.play([(entrants[first], entrants[second])])
+        if tournament.failures:
+            raise ValueError("; ".join(tournament.failures.values()))
+        results["matches"].append(tournament.results()[-1].row)
+        save()
+        shop.show("matches", len(results["matches"]) / len(pairs), {})
+    _report(folder, results)
