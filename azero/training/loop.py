@@ -58,7 +58,8 @@ class Loop:
         self._last: dict[str, float] = {}
         self._batch, self._step_seconds = self.settings.train.batch or 1, 0.0
         self._recent: deque[Episodes] = deque()
-        self._logged, self._figures = replace(self.counters), {}  # type: Counters, dict[str, float]
+        self._logged = replace(self.counters)
+        self._figures: dict[str, float] = {}
         self._ratings, self._back_end, self._said = state.ladder.ratings(), "", set[str]()
         self._published_steps = state.learner.steps
 
@@ -109,11 +110,13 @@ class Loop:
             self._train()
         self._chores()
 
-    def _tick(self) -> None:
+    def _tick(self) -> float:
+        """Advance the clocks. Returns the seconds since the last look."""
         wall = time.monotonic()
         gap, self._wall = min(wall - self._wall, max(LONGEST_GAP, 2 * self._step_seconds)), wall
         self._now += gap
         self.counters.seconds += gap * self._working
+        return gap
 
     def _every(self, what: str, seconds: float) -> bool:
         due = self._now - self._last.setdefault(what, self._now) >= seconds
@@ -183,13 +186,12 @@ class Loop:
         # Torch's threads wait for each other, so it gets only the cores that no worker is using.
         taken = self.pool.busy * min(1, self._cores / max(1, len(self.pool)))
         threads = 1 if self.settings.in_turns else min(MAX_THREADS, max(1, int(self._cores - taken)))
-        learner, started = self.state.learner, time.perf_counter()
+        learner = self.state.learner
         learner.use_threads(threads)
         learner.step(self.state.replay.sample(self._batch, self._rng), self._progress())
         self.counters.samples += self._batch
-        self._step_seconds += 0.1 * (time.perf_counter() - started - self._step_seconds)
         self._working = True
-        self._tick()
+        self._step_seconds += 0.1 * (self._tick() - self._step_seconds)
 
     def _chores(self) -> None:
         settings, counters = self.settings, self.counters
