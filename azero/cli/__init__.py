@@ -31,9 +31,11 @@ def main(arguments: list[str] | None = None) -> None:
     if command in ("-h", "--help"):
         print(usage())
         return
-    for logger in (logging.getLogger("azero"), logging.getLogger("games"), logging.lastResort):
-        if logger is not None:  # the last resort writes bare messages to whatever stderr is at the time
-            logger.setLevel(logging.INFO)
+    if logging.lastResort is not None:  # it writes to whatever stderr is at the time, as a live display needs
+        logging.lastResort.setLevel(logging.INFO)
+        logging.basicConfig(format="%(message)s", handlers=[logging.lastResort])
+    for package in ("azero", "games"):
+        logging.getLogger(package).setLevel(logging.INFO)
     try:
         if command not in COMMANDS:
             raise ValueError(f"there is no command {command!r}; the commands are {', '.join(COMMANDS)}")

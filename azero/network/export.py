@@ -3,6 +3,7 @@
 import io
 import logging
 import tempfile
+import threading
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,8 @@ from torch import Tensor, nn
 
 from azero.network.models import as_input
 from azero.search.model import Outputs
+
+_EXPORTING = threading.Lock()  # torch's exporter keeps its state in globals
 
 
 class _OnBytes(nn.Module):
@@ -27,7 +30,7 @@ class _OnBytes(nn.Module):
 
 def to_onnx(model: nn.Module, probe: np.ndarray) -> bytes:
     wrapped, sample, file = _OnBytes(model).eval(), torch.tensor(probe[:3]), io.BytesIO()
-    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+    with _EXPORTING, warnings.catch_warnings(action="ignore"), torch.no_grad():
         # A trace that freezes a branch on the data would be silently wrong.
         warnings.simplefilter("error", torch.jit.TracerWarning)
         heads = list(wrapped(sample))
