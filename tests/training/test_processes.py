@@ -85,16 +85,18 @@ def test_fifty_kills_lose_little_and_leave_nothing_behind(tmp_path):
     for kill in range(50):
         with Run(folder, "run.minutes=60", eager=False) as run:
             run.until(lambda: "connect4 in" in run.output, "the start")
-            started = time.monotonic()
             if kill % 5 == 4:  # in the middle of a save
                 while not list(folder.glob("*/.*.partial")):
                     assert is_alive(run.process), run.output
+                    time.sleep(0.0005)
             else:
-                time.sleep(rng.uniform(0, 12))
-            lived = time.monotonic() - started
+                time.sleep(rng.uniform(0, 60 if kill % 10 == 0 else 15))
             run.stop(signal.SIGKILL)
             assert run.saved()["games"] >= before["games"]
-            assert 0 <= run.saved()["seconds"] - before["seconds"] > lived - 30
+            assert run.saved()["seconds"] >= before["seconds"]
+            # The last progress line is at most ten seconds older than the kill.
+            for minutes, seconds in re.findall(r"time left 0:(\d+):(\d+)", run.output):
+                assert run.saved()["seconds"] > 3600 - 60 * int(minutes) - int(seconds) - 20
             before = run.saved()
     assert before["games"] > 0
     assert not list(folder.rglob("*.damaged"))
