@@ -10,7 +10,7 @@ from games.go import board, patterns, rules
 
 RATE = 0.12
 CAUTION = 1.0  # AdaGrad's starting sum, which keeps a rare pattern's weight near 1
-WIDEST = 9.0  # a linear weight stays within this, so that its exponential fits a float16
+WIDEST = 9.0  # a linear weight stays within this, so that products of their exponentials stay finite
 
 WEIGHT = np.dtype([("linear", np.float32), ("squares", np.float32)])
 
@@ -20,9 +20,25 @@ def new_fit() -> np.ndarray:
     return np.tile(np.array([0, CAUTION], np.float32), (patterns.WEIGHTS, 1))
 
 
+def tempered(fit: np.ndarray) -> np.ndarray:
+    """The fit as rollouts use it: surer of itself, and keener to answer the last move.
+
+    Good players leave a settled place alone, but a rollout that does so upsets it. These factors were chosen
+    to make rollouts agree best with a trained value network.
+    """
+    result = fit.copy()
+    linear = result[:, 0]
+    linear[: patterns.PLACE] *= 1.2
+    linear[patterns.PLACE :] *= 1.5
+    linear[patterns.SELF_ATARI : patterns.CAPTURE] *= 2
+    linear[patterns.CAPTURE : patterns.ESCAPE] += math.log(4)
+    linear[patterns.NEAR : patterns.SQUARE_REPLY] += math.log(8)
+    return result
+
+
 def weights_of(fit: np.ndarray) -> np.ndarray:
     """What the playout takes, in the precision in which it is stored."""
-    return np.exp(fit[:, 0]).astype(np.float16)
+    return np.minimum(np.exp(fit[:, 0]), np.finfo(np.float16).max).astype(np.float16)
 
 
 @kernel
@@ -66,7 +82,7 @@ def _visit(
         state[:] = 0
         rules.init(state, games.params[g])
         for at in range(starts[g], starts[g] + games.lengths[g]):
-            action = np.int64(turns[turn, games.actions[at]])
+            action = turns[turn, games.actions[at]]
             if games.counts[at] or games.values[at]:  # self-play's quick moves too: they show the endgame
                 count = patterns.describe(state, size, features, playable)
                 moves += 1
@@ -87,5 +103,7 @@ def visit(
     policy cannot make, such as a pass, counts as a miss, and is left out of the loss.
     """
     state = np.empty(board.state_size(games.params[0, board.SIZE]), np.int64)
-    moves, hits, fitted, loss = _visit(fit.view(WEIGHT)[:, 0], games, order, turns, float(rate), state)
+    moves, hits, fitted, loss = _visit(
+        fit.view(WEIGHT)[:, 0], games, order, turns.astype(np.int64), float(rate), state
+    )
     return {"accuracy": hits / max(1, moves), "loss": loss / max(1, fitted)}

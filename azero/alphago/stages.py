@@ -8,7 +8,7 @@ from functools import cache, partial
 import numpy as np
 
 from azero.alphago import examples, rollout
-from azero.alphago.policy_play import BATCH, UNIFORM
+from azero.alphago.policy_play import BATCH, UNIFORM, Lesson
 from azero.alphago.workshop import Stage, Workshop
 from azero.files import write_atomic
 from azero.network import checkpoint as checkpoints
@@ -30,8 +30,8 @@ Figures = dict[str, float]
 
 NAMED_SKIPS = 5  # on the screen; a file names them all
 CURVE_TESTS, FINAL_TESTS = 1024, 32_768  # held-out positions that are drawn for a figure
-SIDE_VALUE_WEIGHT = 0.1  # of a policy network's own value head, which is REINFORCE's baseline
-REINFORCE_BATCH, REINFORCE_SHARE = 1024, 0.5  # an update draws this share of its games' positions
+SIDE_VALUE_WEIGHT, BASELINE_WEIGHT = 0.1, 0.2  # of each policy network's own value head, in its loss
+REINFORCE_BATCH = 1024
 LARGEST_POOL = 30
 VALUE_GAMES_SHARE = 0.75  # of the value stage's time
 
@@ -160,31 +160,55 @@ def fast_rollouts(shop: Workshop) -> Figures:
     wanted, choices = shop.settings.epochs.rollout * trained.games, trained.games * len(turns)
     order = np.random.default_rng(shop.settings.seed).permutation(choices)
 
-    def figures(most: int = 200) -> Figures:
-        tested = rollout.visit(fit, held, np.arange(min(most, held.games)) * len(turns), turns, 0)
-        return {f"held_out/{name}": value for name, value in tested.items()}
+    def test(policy: np.ndarray, count: int) -> Figures:
+        return rollout.visit(policy, held, np.arange(min(count, held.games)) * len(turns), turns, 0)
 
-    figures(1)  # compiles, or loads, before the clock starts
+    def figures() -> Figures:
+        return {f"held_out/{name}": value for name, value in test(fit, 200).items()}
+
     for progress in stage.work(figures, lambda: ({}, {"fit": fit}), lambda: counters["steps"] / wanted):
         chunk = order[int(counters["steps"]) % choices :][:500]
         rollout.visit(fit, trained, chunk, turns, rollout.RATE * min(1, 2 * (1 - progress)))
         counters["steps"] += len(chunk)
+    final = rollout.tempered(fit)
     result = {
         "epochs": counters["steps"] / trained.games,
-        "held_out_accuracy": figures(held.games)["held_out/accuracy"],
+        "untempered_accuracy": test(fit, held.games)["accuracy"],
+        "held_out_accuracy": test(final, held.games)["accuracy"],
     }
-    notes = result | {"games": trained.games}
-    write_atomic(shop.path_of("rollout"), playouts.to_bytes(shop.game, rollout.weights_of(fit), notes))
+    data = playouts.to_bytes(shop.game, rollout.weights_of(final), result | {"games": trained.games})
+    write_atomic(shop.path_of("rollout"), data)
     return counters | result
 
 
 def _duel(
-    shop: Workshop, first: Evaluator, second: Evaluator, count: int, rng: np.random.Generator, vary: bool
+    shop: Workshop,
+    first: Evaluator,
+    second: Evaluator,
+    count: int,
+    rng: np.random.Generator,
+    lessons: list[Lesson] | None = None,
 ) -> tuple[Episodes, float]:
-    """Games with the colours alternating, in which `first`'s moves are trained on, and its score."""
+    """Games with alternate colours, and `first`'s score. The komi varies if they are for `lessons`."""
     plan = (np.arange(count)[:, None] + np.arange(shop.game.max_length)) % 2
-    episodes = shop.play([first, second], plan, plan == 0, rng, vary)
+    episodes = shop.play([first, second], plan, plan == 0, rng, lessons is not None, lessons)
     return episodes, float((1 + episodes.outcomes * (1 - 2 * plan[:, 0])).mean() / 2)
+
+
+def policy_gradient(lesson: Lesson, sharpen: float) -> Batch:
+    """REINFORCE with a baseline, and `sharpen` times a penalty on entropy, as a batch for the learner.
+
+    A cross-entropy whose targets sum to zero has minus those targets as its gradient. So moves that were
+    never on offer get none, which matters: a loser could otherwise shed its loss onto them without end.
+    """
+    policy, outcome = lesson.policy, lesson.outcome
+    slopes, logs = -policy, np.log(policy + 1e-30)
+    slopes[np.arange(len(slopes)), lesson.played] += 1
+    surer = policy * (logs - (policy * logs).sum(1, keepdims=True))
+    targets, zeros = (outcome - lesson.value)[:, None] * slopes + sharpen * surer, np.zeros_like(outcome)
+    return Batch(
+        lesson.planes, targets, outcome, outcome, zeros, np.zeros((len(zeros), 0), np.float32), zeros
+    )
 
 
 def reinforcement(shop: Workshop) -> Figures:
@@ -192,8 +216,8 @@ def reinforcement(shop: Workshop) -> Figures:
     settings, train, start = shop.settings.reinforce, shop.settings.train, shop.network("supervised")
     stage = Stage(shop, "reinforcement", shop.settings.seconds("reinforcement"))
     rates = {"rate": settings.rate * train.rate, "muon_rate": settings.rate * train.muon_rate}
-    heads = {"value_weight": SIDE_VALUE_WEIGHT, "ownership_weight": 0.0, "score_weight": 0.0}
-    learner = shop.learner(start, average=1, **rates, **heads)
+    learner = shop.learner(start, average=1, value_weight=BASELINE_WEIGHT, **rates)
+    learner.model.eval()  # freezes the batch norms, so that the network which learns is the one that played
     stage.restore(learner)
     pool, counters, scores = stage.folder, stage.counters, list[float]()
     if not pool.checkpoint_names():
@@ -206,7 +230,7 @@ def reinforcement(shop: Workshop) -> Figures:
 
     def figures() -> Figures:
         against_pool, scores[:] = float(np.mean(scores)), []
-        against_start = _duel(shop, player, original, 64, stage.rng, vary=False)[1]
+        against_start = _duel(shop, player, original, 64, stage.rng)[1]
         entropy = learner.take_figures()["policy/entropy"]
         return {"score/supervised": against_start, "score/pool": against_pool, "policy/entropy": entropy}
 
@@ -216,16 +240,13 @@ def reinforcement(shop: Workshop) -> Figures:
 
     for progress in stage.work(figures, state):
         opponent = opponents[stage.rng.choice(list(opponents))]
-        episodes, score = _duel(shop, player, opponent, settings.games, stage.rng, vary=True)
-        replay = shop.replay(episodes, outcome_weight=0.0)  # so a batch's value is the player's own estimate
-        for _ in range(max(1, round(REINFORCE_SHARE * len(replay) / REINFORCE_BATCH))):
-            batch = replay.sample(min(REINFORCE_BATCH, len(replay)), stage.rng)
-            # The cross-entropy with the move, weighted by the advantage, has the policy gradient.
-            advantage = batch.outcome - batch.value
-            learner.step(
-                batch._replace(policy=batch.policy * advantage[:, None], value=batch.outcome), progress
-            )
-        current = shop.checkpoint(learner, replay)
+        lessons: list[Lesson] = []
+        episodes, score = _duel(shop, player, opponent, settings.games, stage.rng, lessons)
+        lesson = policy_gradient(Lesson(*map(np.concatenate, zip(*lessons, strict=True))), settings.sharpen)
+        order = stage.rng.permutation(len(lesson.value))
+        for rows in np.array_split(order, -(-len(order) // REINFORCE_BATCH)):
+            learner.step(Batch(*(column[rows] for column in lesson)), progress)
+        current = shop.checkpoint(learner, shop.replay(episodes))
         player.load(current)
         scores.append(score)
         counters["games"], counters["steps"] = counters["games"] + episodes.games, learner.steps
@@ -234,7 +255,7 @@ def reinforcement(shop: Workshop) -> Figures:
             opponents[pool.add_checkpoint(current, LARGEST_POOL, None)] = shop.evaluator(current)
             opponents = {name: opponents[name] for name in pool.checkpoint_names()}
     current.write(shop.path_of("reinforcement"))
-    score = _duel(shop, player, original, settings.test_games, stage.rng, vary=False)[1]
+    score = _duel(shop, player, original, settings.test_games, stage.rng)[1]
     return counters | {"score_against_supervised": score}
 
 

@@ -91,7 +91,8 @@ def _entrants(shop: Workshop, whole: Checkpoint, zero: Checkpoint) -> dict[str, 
 
 def _samples(shop: Workshop, held: Episodes) -> dict[int, tuple[np.ndarray, np.ndarray]]:
     """By move number: some held-out games that were still going and have a winner, and their moves so far."""
-    starts, step, samples = held.lengths.cumsum() - held.lengths, max(1, shop.game.area // 8), {}
+    starts, step = held.lengths.cumsum() - held.lengths, max(1, shop.game.area // 8)
+    samples: dict[int, tuple[np.ndarray, np.ndarray]] = {}
     for ply in range(step, shop.game.area, step):
         games = np.flatnonzero((held.lengths > ply) & (held.outcomes != 0))
         if len(games) >= (FEWEST_POSITIONS if samples else 1):
@@ -151,7 +152,8 @@ def _predictors(shop: Workshop, whole: Checkpoint) -> dict[str, Callable[[list[P
 
 def _errors(shop: Workshop, whole: Checkpoint, known: dict[str, Any], save: Callable[[], None]) -> None:
     """Fill `known` with each predictor's mean squared error by move number, and its seconds a position."""
-    held, positions, results = shop.examples()[1], {}, {}
+    held, results = shop.examples()[1], {}
+    positions: dict[int, list[Position]] = {}
     for ply, (games, lines) in _samples(shop, held).items():
         positions[ply], results[ply] = [], held.outcomes[games]
         for params, line in zip(held.params[games], lines, strict=True):

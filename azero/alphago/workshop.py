@@ -54,10 +54,9 @@ class Workshop:
     def encoder(self) -> Encoder:
         return new_encoder(self.game, self.settings.net.history, self.settings.net.hints)
 
-    def replay(self, episodes: Episodes, outcome_weight: float = 1.0) -> Replay:
-        """All these games' positions. The value target is the outcome or, at weight 0, the stored value."""
-        everything = ReplaySettings(10**9, 10**9, outcome_weight=outcome_weight, lam=0.0)
-        replay = Replay(self.encoder(), everything)
+    def replay(self, episodes: Episodes) -> Replay:
+        """All these games' positions, with the outcome as the value's target."""
+        replay = Replay(self.encoder(), ReplaySettings(10**9, 10**9, outcome_weight=1.0))
         replay.add(episodes)
         return replay
 
@@ -120,6 +119,7 @@ class Workshop:
         taught: np.ndarray,
         rng: np.random.Generator,
         vary: bool = True,
+        lessons: list[policy_play.Lesson] | None = None,
     ) -> Episodes:
         """`policy_play.play` on every thread. With `vary`, the komi varies as it does in self-play."""
         params = np.tile(np.array(self.game.params, np.int64), (len(plan), 1))
@@ -127,7 +127,7 @@ class Workshop:
             self.game.vary(each, rng)  # type: ignore[misc]
         threads = min(len(plan), self.workers if self.device == "cpu" else 1)
         shares = zip(*(np.array_split(each, threads) for each in (plan, taught, params)), strict=True)
-        play = partial(policy_play.play, self.game)
+        play = partial(policy_play.play, self.game, lessons=lessons)
         tasks = [
             partial(play, self.encoder(), policies, *share, int(rng.integers(2**63))) for share in shares
         ]

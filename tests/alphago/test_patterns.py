@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import games
+from azero.search.playouts import playout_weights
 from games.go import board, patterns
 from games.rng import new_rng
 
@@ -97,3 +98,13 @@ def test_features_of_an_atari():
 def test_weights_of_another_size_are_refused():
     with pytest.raises(ValueError, match="rollout policy"):
         played_out(5, 0, 1, WEIGHTS[:100])
+
+
+def test_the_shipped_policy_answers_an_atari_far_more_often_than_chance():
+    game, rng, answers = games.make("go9"), new_rng(0), 0
+    position = game.start().with_stones(["E5", "E4"], ["D5", "D4", "E6", "F4"]).replay(1, "F5")
+    for _ in range(200):
+        state = position.state.copy()
+        game.kernels.playout(state, position.params, playout_weights(game), rng, 1)
+        answers += state[board.LAST] == point_named(position, "E3")
+    assert answers > 10 * 200 / 74 and not len(playout_weights(games.make("hex")))

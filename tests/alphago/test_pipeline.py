@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -198,3 +199,30 @@ def test_value_games_follow_the_papers_plan_to_a_clean_end():
             position = position.play(int(action))
         assert position.over and position.score == game.scores[0] and position.outcome == game.outcomes[0]
         assert list(np.flatnonzero(game.counts)) in ([], [random_ply[g] + 1]) and game.lengths[0] > 15
+
+
+def test_reinforce_favours_a_winners_moves_and_spares_those_not_on_offer():
+    def even(planes):
+        logits = np.zeros((len(planes), GO.actions), np.float32)
+        return Outputs(logits, logits[:, 0] + 0.25, logits[:, 0], logits[:, :0])
+
+    for colour in (0, 1):
+        plan, lessons = (np.arange(GO.max_length)[None] + colour) % 2, []
+        encoder, params = new_encoder(GO, 0, True), np.array([GO.params])
+        game = policy_play.play(GO, encoder, [even, even], plan, plan == 0, params, 0, lessons=lessons)
+        lesson, result = stages.policy_gradient(lessons[0], 0), game.outcomes[0] * (1 - 2 * colour)
+        assert len(lesson.value) == game.rows and (lesson.value == result).all()
+        slopes, offered = lesson.policy / (result - 0.25), GO.area - colour
+        assert sorted(slopes[0, slopes[0] != 0]) == pytest.approx(
+            [-1 / offered] * (offered - 1) + [1 - 1 / offered]
+        )
+        taken = lesson.planes[..., :2].any(3).reshape(-1, GO.area)
+        assert not slopes[:, :-1][taken].any() and np.abs(slopes.sum(1)).max() < 1e-5
+
+
+def test_sharpening_is_the_gradient_of_the_entropy():
+    logits = torch.tensor([[0.3, -1.0, 2.0]], requires_grad=True)
+    torch.special.entr(logits.softmax(1)).sum().backward()
+    even = np.zeros(1, np.float32)
+    lesson = policy_play.Lesson(None, logits.detach().softmax(1).numpy(), np.array([0]), even, even)
+    assert stages.policy_gradient(lesson, 1).policy == pytest.approx(-logits.grad.numpy(), abs=1e-6)
