@@ -36,8 +36,11 @@ MOVES_IN_A_RECORD = 50
 def speeds(seconds: float) -> bool:
     """Rollouts from the empty board, scored. The three kinds take turns, so all see the same machine."""
     start, rng = GAME.start(), np.random.default_rng(0)
-    theirs = pyspiel.load_game("go(board_size=9,komi=7.5)").new_initial_state()
-    evaluator = pyspiel.RandomRolloutEvaluator(BATCH, 0)
+    theirs, evaluator = (
+        pyspiel.load_game("go(board_size=9,komi=7.5)"),
+        pyspiel.RandomRolloutEvaluator(BATCH, 0),
+    )
+    bot = pyspiel.MCTSBot(theirs, evaluator, 2.0, 1, 1000, False, 0, False)  # its one simulation is a batch
 
     def ours(weights: np.ndarray) -> None:
         jobs, rows = np.zeros(BATCH, apv.JOB), np.tile(np.append(start.state, start.params), (BATCH, 1))
@@ -48,7 +51,7 @@ def speeds(seconds: float) -> bool:
     kinds = {
         "learned": lambda: ours(learned),
         "uniform": lambda: ours(uniform),
-        "OpenSpiel": lambda: evaluator.evaluate(theirs),
+        "OpenSpiel": lambda: bot.mcts_search(theirs.new_initial_state()),
     }
     ours(learned)
     times, rounds = dict.fromkeys(kinds, 0.0), 0
@@ -119,8 +122,8 @@ def importing(count: int) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=3.0, help="for the speeds; 0 skips them")
-    parser.add_argument("--games", type=int, default=100, help="in the match; 0 skips it")
-    parser.add_argument("--move-seconds", type=float, default=0.02, help="a move, in the match")
+    parser.add_argument("--games", type=int, default=40, help="in the match; 0 skips it")
+    parser.add_argument("--move-seconds", type=float, default=0.1, help="a move, in the match")
     parser.add_argument("--seed", type=int, default=0, help="of the match")
     parser.add_argument("--records", type=int, default=50_000, help="to import; 0 skips that")
     options = parser.parse_args()

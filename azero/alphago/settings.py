@@ -52,13 +52,22 @@ class Epochs:
 class ReinforceSettings:
     games: int = 128  # against one opponent, between updates
     rate: float = 0.1  # the learning rates, as a share of those in `train`
-    sharpen: float = 0.05  # a penalty on the policy's entropy; 0 is plain REINFORCE
+    temperature_rate: float = 4.0  # the learning rate of the logits' overall scale
+    sharpen: float = 0.0  # a penalty on the policy's entropy
     pool_every: int = 10  # updates between additions to the pool of opponents
     test_games: int = 400  # against the supervised policy, at the end
 
     def __post_init__(self) -> None:
         games = dict.fromkeys(("games", "test_games"), (2, 100_000))
-        check_ranges(self, "reinforce.", **games, rate=(0, 100), sharpen=(-10, 10), pool_every=(1, inf))
+        check_ranges(
+            self,
+            "reinforce.",
+            **games,
+            rate=(0, 100),
+            temperature_rate=(0, 1000),
+            sharpen=(-10, 10),
+            pool_every=(1, inf),
+        )
 
 
 @dataclass

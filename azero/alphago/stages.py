@@ -1,6 +1,7 @@
 """The stages of Silver et al. (2016). Each leaves its product in the folder, and returns its figures."""
 
 import logging
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
@@ -13,6 +14,7 @@ from azero.alphago.workshop import Stage, Workshop
 from azero.files import write_atomic
 from azero.network import checkpoint as checkpoints
 from azero.network.checkpoint import Checkpoint
+from azero.network.tower import Tower
 from azero.search import playouts
 from azero.search.model import Evaluator
 from azero.training import settings as selfplay
@@ -33,6 +35,7 @@ CURVE_TESTS, FINAL_TESTS = 1024, 32_768  # held-out positions that are drawn for
 SIDE_VALUE_WEIGHT, BASELINE_WEIGHT = 0.1, 0.2  # of each policy network's own value head, in its loss
 REINFORCE_BATCH = 1024
 LARGEST_POOL = 30
+LARGEST_SCALING = 0.1  # of the logits' logarithm, in one update
 VALUE_GAMES_SHARE = 0.75  # of the value stage's time
 
 
@@ -211,6 +214,23 @@ def policy_gradient(lesson: Lesson, sharpen: float) -> Batch:
     )
 
 
+def temperature_gradient(lesson: Lesson) -> float:
+    """The policy gradient, for one move, along the logarithm of a factor on all the logits."""
+    logs = np.log(lesson.policy + 1e-30)
+    slopes = logs[np.arange(len(logs)), lesson.played] - (lesson.policy * logs).sum(1)
+    return float(np.mean((lesson.outcome - lesson.value) * slopes))
+
+
+def _scale_logits(tower: Tower, factor: float) -> None:
+    shape = tower.shape
+    for layer, rows in (
+        (tower.per_cell, slice(shape.action_planes)),
+        (tower.whole, slice(1 + shape.score, None)),
+    ):
+        layer.weight.data[rows] *= factor
+        layer.bias.data[rows] *= factor
+
+
 def reinforcement(shop: Workshop) -> Figures:
     """Improve the supervised policy by REINFORCE, against random earlier versions of itself."""
     settings, train, start = shop.settings.reinforce, shop.settings.train, shop.network("supervised")
@@ -242,7 +262,12 @@ def reinforcement(shop: Workshop) -> Figures:
         opponent = opponents[stage.rng.choice(list(opponents))]
         lessons: list[Lesson] = []
         episodes, score = _duel(shop, player, opponent, settings.games, stage.rng, lessons)
-        lesson = policy_gradient(Lesson(*map(np.concatenate, zip(*lessons, strict=True))), settings.sharpen)
+        moves = Lesson(*map(np.concatenate, zip(*lessons, strict=True)))
+        if isinstance(learner.model, Tower):
+            # One number takes far fewer games to learn than a whole network, so it has a rate of its own.
+            change = settings.temperature_rate * temperature_gradient(moves)
+            _scale_logits(learner.model, math.exp(np.clip(change, -LARGEST_SCALING, LARGEST_SCALING)))
+        lesson = policy_gradient(moves, settings.sharpen)
         order = stage.rng.permutation(len(lesson.value))
         for rows in np.array_split(order, -(-len(order) // REINFORCE_BATCH)):
             learner.step(Batch(*(column[rows] for column in lesson)), progress)

@@ -14,7 +14,7 @@ from azero.search.player import Budget
 from azero.search.searcher import Searcher
 from azero.search.settings import SearchSettings
 from azero.training.selfplay import SelfPlay
-from azero.training.settings import PlaySettings, Settings
+from azero.training.settings import PlaySettings, Settings, resolved
 
 GO = games.make("go", size=5, komi=0.5)
 
@@ -134,7 +134,7 @@ def test_proofs_hold_in_a_game_without_a_playout_policy():
 
 @pytest.mark.parametrize("threads", [0, 2])
 def test_self_play(threads):
-    settings = Settings(play=PlaySettings(parallel=4, opening_moves=4))
+    settings = resolved(Settings(play=PlaySettings(parallel=4)), GO, 1, "cpu")
     search = replace(settings.search, name="apv", rollout_threads=threads, expand_after=2)
     selfplay, ended = SelfPlay(GO, settings, search, stub(GO), [0]), []
     while len(ended) < 6:

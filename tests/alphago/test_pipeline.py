@@ -10,8 +10,11 @@ from hypothesis import strategies as st
 import azero
 import games
 from azero.alphago import examples, policy_play, stages, workshop
+from azero.cli import selfplay
 from azero.cli.alphago import main
 from azero.network import checkpoint
+from azero.network.models import as_input, make_model
+from azero.network.settings import shape_of
 from azero.search.encoding import new_encoder
 from azero.search.model import Outputs
 from azero.search.settings import SearchSettings
@@ -226,3 +229,27 @@ def test_sharpening_is_the_gradient_of_the_entropy():
     even = np.zeros(1, np.float32)
     lesson = policy_play.Lesson(None, logits.detach().softmax(1).numpy(), np.array([0]), even, even)
     assert stages.policy_gradient(lesson, 1).policy == pytest.approx(-logits.grad.numpy(), abs=1e-6)
+
+
+def test_the_temperature_falls_when_favourite_moves_win_and_only_the_policy_changes(run):
+    policy, zeros = np.array([[0.8, 0.2, 0.0]] * 2), np.zeros(2)
+    lesson = policy_play.Lesson(None, policy, np.array([0, 1]), zeros, np.array([1, -1]))
+    assert stages.temperature_gradient(lesson) == pytest.approx(np.log(4) / 2)
+    stored = checkpoint.read(run / "supervised.safetensors")
+    tower, planes = (
+        make_model(shape_of(GO, stored.net), None, stored.weights),
+        as_input(torch.tensor(stored.probe)),
+    )
+    before = tower(planes)
+    stages._scale_logits(tower, 2.0)
+    for head, after in tower(planes).items():
+        assert torch.allclose(after, before[head] * (2 if head == "policy" else 1), atol=1e-5)
+
+
+@pytest.mark.slow
+def test_self_play_with_rollouts_goes_on_from_the_supervised_network(tmp_path, run):
+    start, budget = run / "supervised.safetensors", ["run.games=4", "runtime=local", "eval.games=0"]
+    selfplay.main([f"run.dir={tmp_path}", f"run.from={start}", "search=apv", "game=go", *SMALL, *budget])
+    first, supervised = checkpoint.read(checkpoint.in_run(tmp_path)[0]), checkpoint.read(start)
+    assert all((first.weights[name] == weight).all() for name, weight in supervised.weights.items())
+    assert checkpoint.read(checkpoint.find(tmp_path)).progress["games"] >= 4
