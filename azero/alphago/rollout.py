@@ -24,7 +24,7 @@ def tempered(fit: np.ndarray) -> np.ndarray:
     """The fit as rollouts use it: surer of itself, and keener to answer the last move.
 
     Good players leave a settled place alone, but a rollout that does so upsets it. These factors were chosen
-    to make rollouts agree best with a trained value network.
+    by how well rollouts then agree with a trained value network.
     """
     result = fit.copy()
     linear = result[:, 0]

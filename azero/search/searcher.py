@@ -46,6 +46,7 @@ class Searcher:
         self._leaf_evaluator = leaf_evaluator or evaluator
         self._seeds = np.random.default_rng(seed)
         self._model = new_model(game, encoder, trees=0, batch=0, room=0, shortlist=False)
+        self.forest: tree.Forest  # made by each search
         self._root: Position | None = None  # of the tree that is kept
         self._in_flight = False  # an interrupt in mid-batch leaves the tree unfit to keep
 
@@ -120,7 +121,7 @@ class Searcher:
 
     def _path_to(self, position: Position) -> list[int] | None:
         """The actions that lead from the kept root to `position`, if a few do."""
-        root, actions = self._root, []
+        root, actions = self._root, list[int]()
         if root is None or self._in_flight:
             return None
         earlier = position

@@ -119,7 +119,8 @@ def start_game(forest: Forest, model: Model, table: Table, t: int) -> None:
             state = model.roots[t, : game.state_size]
             count = rules.allowed(game, state, params, model.seen[t, : model.seen_counts[t]], model.moves)
             count = rules.sensible(game, state, params, model.moves, count)
-            _make_move(model, table, t, np.int64(model.moves[random_below(forest.rng, count)]), 0.0, 0)
+            action: Any = np.int64(model.moves[random_below(forest.rng, count)])
+            _make_move(model, table, t, action, 0.0, 0)
         if seat.outcome == rules.ONGOING or opening == 0:
             break
         opening -= 1
@@ -153,7 +154,8 @@ def _finish_search(forest: Forest, model: Model, table: Table, t: int) -> None:
     policy.simulated += forest.trees[t].started
     temperature = policy.temperature if seat.trained and model.plies[t] < policy.opening_moves else 0.0
     chosen, value = conclude(forest, t, temperature, table.improved)
-    action, sign = np.int64(edges[chosen].action), sign_of(root)
+    action: Any = np.int64(edges[chosen].action)
+    sign = sign_of(root)
 
     outlook = sign * value  # a player resigns only when the root and the chosen move both look lost
     if edges[chosen].child != NONE:
@@ -226,11 +228,14 @@ class SelfPlay:
         policy["simulations"], policy["resign_below"] = search.simulations, -1
         self.table = Table(
             policy,
-            np.zeros(count, SEAT),
-            *(np.empty((count, length), kind) for kind in (np.uint16, np.float32, np.uint16)),
-            *(np.empty((count, length * game.actions), np.uint16) for _ in range(2)),
-            np.empty(game.actions),
-            np.empty(count, np.int64),
+            seats=np.zeros(count, SEAT),
+            actions=np.empty((count, length), np.uint16),
+            values=np.empty((count, length), np.float32),
+            counts=np.empty((count, length), np.uint16),
+            targets=np.empty((count, length * game.actions), np.uint16),
+            weights=np.empty((count, length * game.actions), np.uint16),
+            improved=np.empty(game.actions),
+            ended=np.empty(count, np.int64),
         )
         for t in range(count):
             self._start(t)

@@ -20,6 +20,8 @@ MOVER, KO, PASSES, HASH, LAST, BEFORE_LAST, MOVES, HEADER = range(8)  # state; t
 EMPTY, BLACK, WHITE, BORDER = range(4)
 NOWHERE = 0  # a border point, which stands for a pass and for no ko
 
+signed: Any = np.int64  # a cast whose result a type checker takes for an int
+
 POINT = np.dtype(
     [
         ("liberties", np.int64),  # at a chain's head: count, sum and sum of squares, packed
@@ -66,7 +68,7 @@ def neighbours(size: int, point: int) -> tuple[Any, Any, Any, Any]:
 
 @inline_kernel
 def _liberty(point: Any) -> Any:
-    at = np.int64(point)
+    at = signed(point)
     return 1 | at << 12 | at * at << 32
 
 
@@ -90,7 +92,7 @@ def in_atari(chain: Any) -> bool:
 @inline_kernel
 def last_liberty(chain: Any) -> int:
     """Of a chain in atari."""
-    return np.int64(np.uint32(chain.liberties >> 12 & 0xFFFFF) // np.uint32(chain.liberties & 0xFFF))
+    return signed(np.uint32(chain.liberties >> 12 & 0xFFFFF) // np.uint32(chain.liberties & 0xFFF))
 
 
 @inline_kernel
@@ -218,7 +220,7 @@ def move(state: np.ndarray, size: int, point: int, freed: np.ndarray, count: int
     before = count
     for near in neighbours(size, point):
         if (board[near].colour == BORDER - colour) & (chain_at(board, near).liberties == 0):
-            count = _capture(state, size, np.int64(near), freed, count)
+            count = _capture(state, size, signed(near), freed, count)
     if count == before + 1 and chain_at(board, point).stones == 1 and in_atari(chain_at(board, point)):
         state[KO] = freed[before]
     board[NOWHERE].liberties = 0

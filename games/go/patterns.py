@@ -30,6 +30,7 @@ from games.go.board import (
     neighbours,
     point_of,
     points_of,
+    signed,
     stones_in_atari_after,
 )
 from games.rng import mix, random_unit
@@ -130,7 +131,7 @@ def advance(
     """Play at `empty[index]`, or pass at -1, and keep `survey`'s results true. Returns the new count."""
     if index < 0:
         return move(state, size, NOWHERE, empty, count)
-    board, colour, point = points_of(state), BLACK + state[MOVER], np.int64(empty[index])
+    board, colour, point = points_of(state), BLACK + state[MOVER], signed(empty[index])
     empty[index], before = empty[count - 1], count - 1
     count = move(state, size, point, empty, before)
     _spread(colours, size, point, colour, 1)
@@ -142,9 +143,9 @@ def advance(
     if count > before:  # a capture can end an atari anywhere along a chain
         for i in range(count):
             if i >= before:
-                _spread(colours, size, np.int64(empty[i]), BLACK + WHITE - colour, -1)
+                _spread(colours, size, signed(empty[i]), BLACK + WHITE - colour, -1)
             if i >= before or ataris[empty[i]]:
-                ataris[empty[i]] = _ataris_at(board, size, np.int64(empty[i]))
+                ataris[empty[i]] = _ataris_at(board, size, signed(empty[i]))
     return count
 
 
@@ -189,15 +190,15 @@ def _replies(state: np.ndarray, size: int, colours: np.ndarray, features: np.nda
         return 0
     around, diamond = _around(size, last), scratch(DIAMOND, np.uint64)
     ataris = _ataris_at(board, size, last)
-    square = whole = np.int64(_seen_by(mover, colours[last] + ataris))
+    square = whole = signed(_seen_by(mover, colours[last] + ataris))
     for direction in range(8):
         diamond[direction] = around[direction]
     for side in range(4):
-        near = np.int64(around[side])
+        near = signed(around[side])
         diamond[8 + side] = near if board[near].colour == BORDER else 2 * near - last
         whole = 4 * whole + _seen_by(mover, DIGITS[0, board[diamond[8 + side]].colour])
-    square_row = SQUARE_REPLY + DIAMOND * np.int64(mix(square) % np.uint64(SHAPES))
-    diamond_row = DIAMOND_REPLY + DIAMOND * np.int64(mix(whole) % np.uint64(SHAPES))
+    square_row = SQUARE_REPLY + DIAMOND * signed(mix(square) % np.uint64(SHAPES))
+    diamond_row = DIAMOND_REPLY + DIAMOND * signed(mix(whole) % np.uint64(SHAPES))
     count = 0
     for first in (NEAR, square_row, diamond_row):
         for i in range(DIAMOND):
@@ -207,7 +208,7 @@ def _replies(state: np.ndarray, size: int, colours: np.ndarray, features: np.nda
         count = _note(features, count, last_liberty(chain), CAPTURE + min(4, chain.stones) - 1)
     for side in range(4 if ataris else 0):
         if (board[around[side]].colour == BLACK + mover) & _is_stone_in_atari(board, around[side]):
-            count = _ways_out(board, size, np.int64(board[around[side]].head), features, count)
+            count = _ways_out(board, size, signed(board[around[side]].head), features, count)
     return count
 
 
@@ -233,7 +234,7 @@ def describe(state: np.ndarray, size: int, features: np.ndarray, playable: np.nd
     count = 0
     playable[:] = 0
     for point in empty[: survey(state, size, colours, ataris, empty)]:
-        at = np.int64(point)
+        at = signed(point)
         count = _note(features, count, at, PATTERN + _seen_by(state[MOVER], colours[at] + ataris[at]))
         stones = _sacrifice(state, size, at)
         if stones >= 0:
@@ -277,7 +278,7 @@ def playout(state: np.ndarray, size: int, weights: np.ndarray, rng: np.ndarray, 
                 index += sums[np.uint64(i)] < mark
             point = empty[index]
             # Self-atari is dear to work out, so it is judged only once drawn: rejection makes that exact.
-            stones = 0 if judged[point] == length else _sacrifice(state, size, np.int64(point))
+            stones = 0 if judged[point] == length else _sacrifice(state, size, signed(point))
             if stones < 0:
                 untried -= 1
                 empty[index], empty[untried] = empty[untried], point

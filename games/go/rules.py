@@ -28,6 +28,7 @@ from games.go.board import (
     point_at,
     point_of,
     points_of,
+    signed,
 )
 from games.go.scoring import score
 from games.rng import mix, random_below
@@ -155,7 +156,7 @@ def playout(state: np.ndarray, params: np.ndarray, weights: np.ndarray, rng: np.
         chosen, untried = NOWHERE, count
         while untried:
             index = random_below(rng, untried)
-            point = np.int64(empty[index])
+            point = signed(empty[index])
             if not is_eye(board, size, point, colour) and can_play(state, size, point, colour):
                 count -= 1
                 chosen, empty[index] = point, empty[count]
