@@ -8,24 +8,21 @@ import importlib.util
 import logging
 import os
 import secrets
-import shutil
 import site
 import socket
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock
 
 from azero.training.runtime import WorkerLost
 from azero.training.settings import RuntimeSettings
 from azero.training.worker import Matches, Play, Report, Spec, Worker
 
 OBJECT_STORE_BYTES = 256 << 20
-PREFIX, CLAIM = "azero-ray-", "claim.lock"
 QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",  # it reports even that statistics are off
@@ -68,15 +65,6 @@ def private_home(folder: Path) -> Iterator[None]:
                 os.environ[name] = value
 
 
-def _sweep(temporary: Path) -> None:
-    """Remove the Ray folders that killed runs left behind. A live run holds its folder's lock."""
-    for started in temporary.glob(f"{PREFIX}*/ray_bootstrap_config.yaml"):
-        with suppress(OSError):  # a lock that is held raises one too
-            if not started.parent.is_symlink():
-                FileLock(started.parent / CLAIM).acquire(blocking=False).lock.release()
-                shutil.rmtree(started.parent)
-
-
 class RayRuntime:
     def __init__(self, settings: RuntimeSettings, workers: int | None, device: str) -> None:
         """`workers` may be None only on a cluster, which then gets one for each core or share of a GPU."""
@@ -84,7 +72,7 @@ class RayRuntime:
             raise ValueError("Ray is not installed, and may not serve this platform; add runtime=local")
         self.remote = settings.address is not None
         self._workers, self._gpus = workers, settings.gpus
-        self._folder: Path | None = None
+        self._reaper: subprocess.Popen[bytes] | None = None
         try:
             if settings.address is not None:
                 self._join(settings.address)
@@ -101,11 +89,10 @@ class RayRuntime:
 
     def _start(self, workers: int) -> None:
         # The path must be short, because Ray's sockets go under it.
-        self._folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir="/tmp" if os.name == "posix" else None))
-        _sweep(self._folder.parent)
-        self._claim = FileLock(self._folder / CLAIM)
-        self._claim.acquire()
-        with private_home(self._folder):
+        folder = Path(tempfile.mkdtemp(prefix="azero-ray-", dir="/tmp" if os.name == "posix" else None))
+        command = [sys.executable, "-m", "azero.training.reaper", str(folder)]
+        self._reaper = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+        with private_home(folder):
             import ray
 
             ray.init(
@@ -116,7 +103,7 @@ class RayRuntime:
                 object_store_memory=OBJECT_STORE_BYTES,
                 log_to_driver=False,
                 logging_level=logging.ERROR,
-                _temp_dir=str(self._folder),
+                _temp_dir=str(folder),
             )
 
     def _join(self, address: str) -> None:
@@ -179,6 +166,5 @@ class RayRuntime:
     def close(self) -> None:
         if "ray" in sys.modules:
             sys.modules["ray"].shutdown()
-        if self._folder:
-            self._claim.release()
-            shutil.rmtree(self._folder, ignore_errors=True)
+        if self._reaper:
+            self._reaper.communicate()

@@ -84,7 +84,7 @@ class Run:
         self.note_family()
         self.process.send_signal(signal)
         status = self.process.wait(30)
-        wait_for(lambda: not any(map(is_alive, self.family)), "the run's processes to end", 90)
+        wait_for(lambda: not any(map(is_alive, self.family)), "the run's processes to end", 20)
         return status
 
     def saved(self):

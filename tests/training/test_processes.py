@@ -83,14 +83,17 @@ def test_ctrl_c_saves_and_exits(tmp_path):
 def test_fifty_kills_lose_little_and_leave_nothing_behind(tmp_path):
     rng, folder, before = random.Random(0), tmp_path / "run", {"games": 0, "seconds": 0}
     for kill in range(50):
-        with Run(folder, "run.minutes=60", eager=False) as run:
+        starts = len(list(folder.glob("tensorboard/*")))
+        with Run(folder, "run.minutes=60", "workers=1", eager=False) as run:
             run.until(lambda: "connect4 in" in run.output, "the start")
+            if kill % 3:  # the others may come while Ray is starting
+                run.until(lambda n=starts: len(list(folder.glob("tensorboard/*"))) > n, "training")
             if kill % 5 == 4:  # in the middle of a save
                 while not list(folder.glob("*/.*.partial")):
                     assert is_alive(run.process), run.output
                     time.sleep(0.0005)
             else:
-                time.sleep(rng.uniform(0, 60 if kill % 10 == 0 else 15))
+                time.sleep(rng.uniform(0, 50 if kill % 20 == 1 else 7))
             run.stop(signal.SIGKILL)
             assert run.saved()["games"] >= before["games"]
             assert run.saved()["seconds"] >= before["seconds"]
