@@ -57,7 +57,7 @@ def address_of(compiled: Any) -> int:
 @intrinsic(prefer_literal=True)
 def _call(typing_context: Any, name: Any, address: Any, arguments: Any) -> Any:
     """Call the kernel at `address` with a tuple of arguments. Its exceptions reach the caller."""
-    if not isinstance(name, types.StringLiteral):
+    if not isinstance(name, types.Literal):
         return None
     wanted = SIGNATURES[name.literal_value]
     if not all(map(typing_context.can_convert, arguments, wanted.args)):

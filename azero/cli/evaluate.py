@@ -14,11 +14,11 @@ Play every PLAYER against every other and rate them, or rate the checkpoints of 
 A PLAYER is one of:
 
   NETWORK[@OPTIONS]     a shipped name, a checkpoint file or a run folder; options: simulations, depth,
-                        seconds, search, net
+                        seconds, search, lam, net
   raw:NETWORK           the network with no search
   random
   rollout[:OPTIONS]     simulations, depth, seconds, policy (playout, uniform or a NETWORK)
-  uct[:OPTIONS]         simulations, depth, seconds, proofs, exploration
+  uct[:OPTIONS]         simulations, depth, seconds, proofs, exploration, rollouts
   alphabeta[:OPTIONS]   depth, simulations, seconds, value (a NETWORK)
   gtp:COMMAND           an outside Go engine
 

@@ -1,5 +1,6 @@
 """The checkpoint file: safetensors that describes itself, and never holds code. See docs/formats.md."""
 
+import logging
 from dataclasses import asdict, dataclass, field
 from importlib.resources import files
 from pathlib import Path
@@ -8,8 +9,10 @@ from typing import Any
 import numpy as np
 
 import games
-from azero.files import pack, unpack, write_atomic
+from azero.files import NewerFormat, pack, unpack, write_atomic
 from azero.network.settings import NetSettings, shape_of
+
+log = logging.getLogger(__name__)
 
 SUFFIX = ".safetensors"
 PROBE = "probe"
@@ -101,12 +104,20 @@ def in_run(folder: str | Path) -> list[Path]:
 
 
 def find(source: str | Path) -> Path:
-    """The file meant by a shipped network's name, a checkpoint file, or a run folder (its newest)."""
+    """The file meant by a shipped name, a checkpoint file, or a run folder (its newest sound one)."""
     path = Path(source).expanduser()
     if path.is_file():
         return path
     if found := in_run(path):
-        return found[-1]
+        for newest in found[:0:-1]:
+            try:
+                read(newest)
+                return newest
+            except NewerFormat:
+                raise
+            except ValueError as error:
+                log.warning("%s; using the one before it", error)
+        return found[0]
     if str(source) in shipped():
         return shipped()[str(source)]
     if path.is_dir():

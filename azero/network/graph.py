@@ -135,7 +135,7 @@ class Int8Graph(FloatGraph):
 
     def conv(self, x: str, layer: str, relu: bool = True) -> str:
         weight, bias = self.folded(layer)
-        input_scale = self.grid(x)[0]
+        input_scale, pads = self.grid(x)[0], [weight.shape[2] // 2] * 4
         # The floor keeps the bias of a channel whose weights have all but vanished inside an int32.
         floor = np.abs(bias) / input_scale / 2**30 + 1e-12
         scales = np.maximum(np.abs(weight).max((1, 2, 3)) / self.weight_max, floor).astype(np.float32)
@@ -146,7 +146,6 @@ class Int8Graph(FloatGraph):
         weight = steps.reshape(weight.shape).astype(np.int8)
         bias = np.rint(bias / (scales * input_scale)).astype(np.int32)
         inputs = (x, *self.grid(x), weight, scales, np.zeros(len(scales), np.int8), *self.grid(layer), bias)
-        pads = [weight.shape[2] // 2] * 4
         return self.op("QLinearConv", *inputs, name=layer, domain=ORT, channels_last=1, pads=pads)
 
     def add_relu(self, x: str, y: str, name: str) -> str:

@@ -24,6 +24,8 @@ MAX_VALUE_ERROR = 0.04  # mean absolute difference
 HEADROOM = 1.1  # other positions reach a little further than the probe's
 WEIGHT_MAXIMA = (127, 63)  # x86 without VNNI can saturate with the first, and cannot with the second
 
+_unexportable: set[str | None] = set()  # users' sources, so that each is tried and reported once
+
 
 def as_outputs(named: Mapping[str, np.ndarray]) -> Outputs:
     count = len(named["policy"])
@@ -84,7 +86,7 @@ class Inference:
             source,
         )
         self.name = ""  # of the back end in use
-        self._on_torch = device == "cuda"
+        self._on_torch = device == "cuda" or source in _unexportable
         self._evaluator: Evaluator | None = None
         self._value: Inference | None = None  # where the checkpoint has a value network of its own
         self._limits = [MAX_POLICY_ERROR, MAX_VALUE_ERROR]  # on int8, for the answers that are used
@@ -159,6 +161,7 @@ class Inference:
         except Exception as error:  # whatever a user's code or the exporter may raise
             reason = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
             log.warning("The network cannot be exported to ONNX, so it runs on plain torch: %s", reason)
+            _unexportable.add(self.source)
             return None
         return self._choose(
             lambda: plain, export.quantised(plain, checkpoint.probe), reference, checkpoint.probe

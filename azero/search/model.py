@@ -13,6 +13,7 @@ from games.compiler import copy_into, flat_view, inline_kernel, lean_kernel
 from games.rng import hash_words, random_below
 
 CACHE_FLOATS = 1 << 22
+LOOKAHEAD_WORDS = 4096  # the most state that a leaf may copy in looking for an immediate win
 
 
 class Outputs(NamedTuple):
@@ -51,6 +52,8 @@ class Model(NamedTuple):
     seen: np.ndarray  # int64 (trees, room): each game's repeat keys, then those of the path being searched
     seen_counts: np.ndarray  # int64 (trees,)
     shortlist: bool  # whether to search only the game's `sensible` moves
+    lookahead: bool  # whether a move that wins at once becomes the only one
+    trial: np.ndarray  # int64 (state size,): where those are tried
     moves: np.ndarray  # int32 (actions,)
     leaves: np.ndarray  # LEAF (batch,): those waiting for the network
     planes: np.ndarray  # uint8 (batch, rows, cols, planes)
@@ -63,7 +66,16 @@ def tree_width(encoder: Encoder) -> int:
     return encoder.width + 1
 
 
-def new_model(game: Game, encoder: Encoder, *, trees: int, batch: int, room: int, shortlist: bool) -> Model:
+def new_model(
+    game: Game,
+    encoder: Encoder,
+    *,
+    trees: int,
+    batch: int,
+    room: int,
+    shortlist: bool = False,
+    lookahead: bool = False,
+) -> Model:
     entries = 1 << int(math.log2(CACHE_FLOATS / (PRIORS + game.actions)))
     return Model(
         encoder,
@@ -73,6 +85,8 @@ def new_model(game: Game, encoder: Encoder, *, trees: int, batch: int, room: int
         np.zeros((trees, room if game.repeat_key else 0), np.int64),
         np.zeros(trees, np.int64),
         shortlist,
+        lookahead,
+        np.empty(game.state_size, np.int64),
         np.empty(game.actions, np.int32),
         np.empty(batch, LEAF),
         np.empty((batch, *encoder.full.shape), np.uint8),
@@ -84,6 +98,25 @@ def new_model(game: Game, encoder: Encoder, *, trees: int, batch: int, room: int
 @inline_kernel
 def utility_of(config: Any, value: float, score: float) -> float:
     return value + config.score_weight * (math.tanh(score) - value)
+
+
+@lean_kernel
+def _only_win(
+    game: Any, state: np.ndarray, params: np.ndarray, ply: int, moves: np.ndarray, trial: np.ndarray
+) -> int:
+    """If one of `moves` wins at once, put it first and return 1. Otherwise return how many there are.
+
+    A network can be blind to an ending that its own games rarely reach, such as losing every disc in
+    Othello. It then gives the move so small a prior that no search would ever try it.
+    """
+    win = 1 - 2 * rules.to_play(game, state, params)
+    for action in moves:
+        copy_into(trial, state)
+        rules.play(game, trial, params, action)
+        if rules.outcome(game, trial, params, ply + 1) == win:
+            moves[0] = action
+            return 1
+    return len(moves)
 
 
 @inline_kernel
@@ -115,6 +148,8 @@ def _step(forest: Forest, model: Model, t: int, slot: int) -> int:
         raise ValueError("the game is not over, yet it has no legal move")
     if model.shortlist:
         count = rules.sensible(game, state, params, model.moves, count)
+    if model.lookahead and count * game.state_size <= LOOKAHEAD_WORDS:
+        count = _only_win(game, state, params, model.plies[t] + node.depth, model.moves[:count], model.trial)
     expand(forest, t, slot, rules.to_play(game, state, params), model.moves[:count])
     return count
 

@@ -45,7 +45,7 @@ class Searcher:
         self.rollouts = Rollouts(game, settings, rollout_weights) if settings.name == "apv" else None
         self._leaf_evaluator = leaf_evaluator or evaluator
         self._seeds = np.random.default_rng(seed)
-        self._model = new_model(game, encoder, trees=0, batch=0, room=0, shortlist=False)
+        self._model = new_model(game, encoder, trees=0, batch=0, room=0)
         self.forest: tree.Forest  # made by each search
         self._root: Position | None = None  # of the tree that is kept
         self._in_flight = False  # an interrupt in mid-batch leaves the tree unfit to keep
@@ -107,11 +107,10 @@ class Searcher:
             )
         for action in path or ():
             tree.keep_subtree(self.forest, 0, action, tree.NO_LIMIT)
-        self._root = positions[0] if count == 1 else None
+        self._positions, self._root = positions, positions[0] if count == 1 else None
         room = self.game.max_length + max(len(position.seen) for position in positions) + 1
-        model = new_model(
-            self.game, self.encoder, trees=count, batch=max(count, self.batch), room=room, shortlist=False
-        )
+        batch, lookahead = max(count, self.batch), self.settings.proofs
+        model = new_model(self.game, self.encoder, trees=count, batch=batch, room=room, lookahead=lookahead)
         self._model = model = model._replace(keys=self._model.keys, answers=self._model.answers)
         for t, position in enumerate(positions):
             model.roots[t], model.params[t] = row_of(self.encoder, position), position.params
@@ -121,7 +120,8 @@ class Searcher:
 
     def _path_to(self, position: Position) -> list[int] | None:
         """The actions that lead from the kept root to `position`, if a few do."""
-        root, actions = self._root, list[int]()
+        root = self._root
+        actions: list[int] = []
         if root is None or self._in_flight:
             return None
         earlier = position
@@ -149,7 +149,8 @@ class Searcher:
         result = Analysis(
             move=moves[chosen],
             value=sign * value + 0.0,
-            policy=dict(zip(moves, policy.tolist(), strict=True)),
+            policy=dict.fromkeys(self._positions[t].legal_moves(), 0.0)
+            | dict(zip(moves, policy.tolist(), strict=True)),
             simulations=int(self.forest.trees[t]["started"]),
             proven=bool(root["proof"] != tree.UNPROVEN),
         )

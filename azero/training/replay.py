@@ -43,7 +43,7 @@ def _index(
             at -= 1
             lam_return += (1 - lam) * (episodes.values[at] - lam_return)
             if episodes.counts[at]:
-                row, entry = row - 1, entry - np.int64(episodes.counts[at])
+                row, entry = row - 1, entry - episodes.counts[at]
                 rows[row].game, rows[row].move, rows[row].entry, rows[row].ply = (
                     game + g,
                     move + at,
@@ -61,11 +61,11 @@ def _fill(encoder: Encoder, episodes: Episodes, rows: np.ndarray, turns: np.ndar
         row, params = rows[i], episodes.params[rows[i].game]
         first_row(encoder, state, params)
         for action in episodes.actions[row.move - row.ply : row.move]:
-            play_row(encoder, state, params, np.int64(action))
+            play_row(encoder, state, params, action)
         mover = rules.to_play(game, state[: game.state_size], params)
         draw_planes(encoder, state, params, mover)
         turn_planes(encoder, mover, turns[i], batch.planes[i])
-        entries = range(row.entry, row.entry + np.int64(episodes.counts[row.move]))
+        entries = range(row.entry, row.entry + episodes.counts[row.move])
         total = 0.0
         for entry in entries:
             total += episodes.weights[entry]

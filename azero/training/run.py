@@ -48,6 +48,8 @@ def train(
         games.check(game)
     folder = RunFolder(settings.run.dir or Path("checkpoints", game.label))
     if folder.exists:
+        if "recipe" not in folder.describe()[1]:
+            raise ValueError(f"run.dir: {folder.path} is not a self-play run; choose another folder")
         settings = reconciled(settings, given, game, folder)
     parent = (
         None if settings.run.from_ is None or folder.checkpoint_names() else RunFolder(settings.run.from_)

@@ -33,6 +33,7 @@ HURRIED_SIMULATIONS = 2
 HURRY_AFTER = 4  # lopsided moves in a row
 DOUBT = 0.5  # a hurried game whose value falls back under this is searched in full again
 FAINTEST_TARGET = 0.002  # moves under this share of the best move's probability are not stored
+NEVER = -np.inf  # as a threshold for resigning; rounding can take a value just under -1
 NEVER_RESIGN_SHARE, WRONG_RESIGNATIONS, CALIBRATION_GAMES = 0.1, 0.05, 40
 
 SEAT = np.dtype(
@@ -192,14 +193,14 @@ def resign_threshold(outlooks: np.ndarray) -> float:
     """The highest threshold at which under a twentieth of resignations would have been wrong.
 
     `outlooks` is (games, 2), from games that were played out: the lowest outlook of either player, and
-    the lowest of a player who did not lose. -1 means never.
+    the lowest of a player who did not lose.
     """
     if len(outlooks) < CALIBRATION_GAMES:
-        return -1.0
+        return NEVER
     thresholds = np.linspace(-0.5, -1.0, 101)
     resigned, wrong = (outlooks[:, :, None] < thresholds).sum(0)
     safe = wrong < WRONG_RESIGNATIONS * resigned
-    return float(thresholds[safe.argmax()]) if safe.any() else -1.0
+    return float(thresholds[safe.argmax()]) if safe.any() else NEVER
 
 
 class SelfPlay:
@@ -225,7 +226,7 @@ class SelfPlay:
         policy = np.zeros(1, POLICY)[0]
         for name in set(POLICY.names or ()) & set(vars(play)):
             policy[name] = getattr(play, name)
-        policy["simulations"], policy["resign_below"] = search.simulations, -1
+        policy["simulations"], policy["resign_below"] = search.simulations, NEVER
         self.table = Table(
             policy,
             seats=np.zeros(count, SEAT),

@@ -17,6 +17,7 @@ from games.go.board import (
     neighbours,
     point_at,
     points_of,
+    signed,
 )
 
 # The bare facts. Komi takes three planes: to the half point near even, as a share of the board, and
@@ -53,7 +54,7 @@ def _count_liberties(state: np.ndarray, size: int, liberties: np.ndarray) -> Non
         liberties[point], empty[np.uint64(count)] = 0, point
         count += board[point].colour == EMPTY
     for point in empty[:count]:
-        up, left, right, down = neighbours(size, np.int64(point))
+        up, left, right, down = neighbours(size, signed(point))
         a, b, c, d = board[up].head, board[left].head, board[right].head, board[down].head
         liberties[np.uint16(a)] += 1
         liberties[np.uint16(b)] += b != a

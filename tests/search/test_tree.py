@@ -89,6 +89,15 @@ def test_a_huge_logit_on_an_illegal_move_leaves_the_priors_finite(root):
     assert analysis.move in position.legal_moves()
 
 
+def test_an_immediate_win_is_seen_however_blind_the_network_is_to_it():
+    position = after("othello", "e6 f4 e3 f6 g5 d6 e7 f5")  # c5 takes every white disc
+    logits = np.where(np.array(position.game.names) == "c5", -30.0, 0.0)
+    analysis = search(searcher(position.game, logits), position, 10)
+    assert (analysis.move, analysis.value, analysis.proven) == ("c5", 1, True)
+    assert list(analysis.policy) == position.legal_moves()
+    assert search(searcher(position.game, logits), position.previous, 200).policy["f5"] == 0
+
+
 def test_a_tiny_temperature_does_not_overflow():
     rng, visits = new_rng(0), np.array([800.0, 799.0, 1.0])
     counts = np.bincount([roots.sample(visits, 0.001, rng) for _ in range(4000)], minlength=3)
@@ -159,7 +168,7 @@ def test_depth_and_clock_end_a_search():
 
 
 @pytest.mark.parametrize(
-    ("root", "visits"), [("puct", [66, 211, 131, 58, 46, 44, 44]), ("gumbel", [60, 197, 76, 68, 143, 28, 28])]
+    ("root", "visits"), [("puct", [45, 97, 115, 63, 195, 39, 46]), ("gumbel", [28, 170, 88, 61, 197, 28, 28])]
 )
 def test_signature(root, visits):
     """A refactoring keeps these counts; a change to them is a change to the search."""

@@ -151,8 +151,8 @@ def test_resignation_calibrates_itself():
     survivors = np.minimum(0, rng.normal(-0.5, 0.15, 400))
     threshold = resign_threshold(np.stack([lowest, survivors], 1))
     assert 0.03 < (survivors < threshold).mean() < 0.05
-    assert resign_threshold(np.stack([lowest, lowest], 1)) == -1  # every resignation would be wrong
-    assert resign_threshold(np.stack([lowest, survivors], 1)[:5]) == -1  # too few games to tell
+    assert resign_threshold(np.stack([lowest, lowest], 1)) < -1  # every resignation would be wrong
+    assert resign_threshold(np.stack([lowest, survivors], 1)[:5]) < -1  # too few games to tell
 
 
 def test_hopeless_games_are_resigned_but_a_tenth_play_on():
@@ -164,6 +164,13 @@ def test_hopeless_games_are_resigned_but_a_tenth_play_on():
     episodes = played(game, 1500, value=counts_komi, resign=True, lopsided=1).between(1000, 1500)
     assert 0.05 < episodes.finished.mean() < 0.2
     assert (episodes.outcomes[~episodes.finished] == -1).all()
+
+
+def test_nobody_resigns_unless_it_is_switched_on():
+    def despair(inputs):
+        return np.where(inputs[:, 0, 0, planes.KOMI_FINE] > 125, 1.0000001, -1.0000001)
+
+    assert played(games.make("go", size=4), 20, value=despair).finished.all()
 
 
 def test_collapsed_games_are_named():

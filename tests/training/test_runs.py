@@ -9,6 +9,7 @@ import yaml
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import azero
+import games
 from azero import files
 from azero.cli import main
 from azero.network import checkpoint as checkpoints
@@ -152,6 +153,8 @@ def test_a_folder_of_other_things_or_in_use_is_refused(selfplay, refused, tmp_pa
     assert "is not a run" in refused(folder="mine")
     with RunFolder(selfplay()):
         assert "another run is using" in refused()
+    (tmp_path / "run" / "settings.yaml").write_text("reinforce: {}")  # as `azero alphago` leaves it
+    assert "not a self-play run" in refused()
 
 
 @pytest.mark.parametrize(
@@ -181,8 +184,6 @@ def test_run_from_takes_the_replay_and_the_weights_that_fit(selfplay, refused):
 
 
 def test_old_checkpoints_are_thinned_evenly(untrained, tmp_path):
-    import games
-
     checkpoint, folder = checkpoints.read(untrained(games.make("tictactoe"))), RunFolder(tmp_path)
     for _ in range(100):
         folder.add_checkpoint(checkpoint, 12, "000033")
@@ -207,6 +208,7 @@ def test_a_truncated_file_is_named_and_set_aside(selfplay, caplog, part):
     folder = selfplay()
     victim = max((folder / part).iterdir())
     victim.write_bytes(victim.read_bytes()[:200])
+    assert azero.load(folder).game.label == "tictactoe"
     selfplay("run.games=48")
     assert victim.name in caplog.text
     assert victim.with_name(victim.name + ".damaged").exists()
