@@ -32,14 +32,14 @@ def test_a_default_run_reaches_and_opens_nothing_beyond_loopback(tmp_path):
     command = [*isolate, "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
     command += ["strace", "-f", "--seccomp-bpf", "-qq", "-s", "0", "-e", calls, "-o", trace]
     result = subprocess.run(
-        [*command, sys.executable, SCRIPT, "run.minutes=0.15"],
+        [*command, sys.executable, SCRIPT, "run.games=24"],
         cwd=tmp_path,
         text=True,
         capture_output=True,
         timeout=400,
     )
     assert result.returncode == 0, result.stderr
-    assert checkpoints.read(checkpoints.find(tmp_path / "checkpoints" / "go9")).progress["games"] > 0
+    assert checkpoints.read(checkpoints.find(tmp_path / "checkpoints" / "go9")).progress["games"] == 24
     assert sorted(path.name for path in tmp_path.iterdir()) == ["checkpoints", "trace"]
     lines = [line for line in trace.read_text().splitlines() if "sa_family=AF_INET" in line]
     assert len({line.split()[0] for line in lines}) > 4  # Ray's own processes were traced
