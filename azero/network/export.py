@@ -5,13 +5,13 @@ import logging
 import tempfile
 import threading
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from azero.network.back_ends import int8_weight_max
 from azero.network.models import as_input
 from azero.search.model import Outputs
 
@@ -57,8 +57,8 @@ def check_agrees(model: nn.Module, probe: np.ndarray, exported: Outputs) -> None
         raise ValueError("the exported network gives other answers")
 
 
-def quantised(plain: bytes, probe: np.ndarray) -> Iterator[bytes]:
-    """The model in int8: with full-range weights, then with weights that cannot saturate."""
+def quantised(plain: bytes, probe: np.ndarray) -> bytes | None:
+    """The model in int8, if the quantiser can take it."""
     from onnxruntime import quantization
 
     class Probe(quantization.CalibrationDataReader):
@@ -71,24 +71,22 @@ def quantised(plain: bytes, probe: np.ndarray) -> Iterator[bytes]:
     def not_advice(record: logging.LogRecord) -> bool:
         return "onnxruntime" not in record.pathname
 
-    for reduce_range in (False, True):
-        logging.root.addFilter(not_advice)
-        with tempfile.TemporaryDirectory() as folder:
-            source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
-            source.write_bytes(plain)
-            try:
-                quantization.quantize_static(
-                    source,
-                    target,
-                    Probe(),
-                    op_types_to_quantize=["Conv", "Add", "Relu"],
-                    per_channel=True,
-                    reduce_range=reduce_range,
-                    activation_type=quantization.QuantType.QUInt8,
-                )
-                model = target.read_bytes()
-            except Exception:  # the quantiser cannot take every graph, and float is always right
-                return
-            finally:
-                logging.root.removeFilter(not_advice)
-        yield model
+    logging.root.addFilter(not_advice)
+    with tempfile.TemporaryDirectory() as folder:
+        source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+        source.write_bytes(plain)
+        try:
+            quantization.quantize_static(
+                source,
+                target,
+                Probe(),
+                op_types_to_quantize=["Conv", "Add", "Relu"],
+                per_channel=True,
+                reduce_range=int8_weight_max() < 127,
+                activation_type=quantization.QuantType.QUInt8,
+            )
+            return target.read_bytes()
+        except Exception:  # the quantiser cannot take every graph, and float is always right
+            return None
+        finally:
+            logging.root.removeFilter(not_advice)

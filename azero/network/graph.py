@@ -21,8 +21,11 @@ OPSET = 17
 class FloatGraph:
     """Activations are float (batch, channels, rows, cols)."""
 
+    INPUT = TensorProto.UINT8
+
     def __init__(self, shape: Shape, weights: Mapping[str, np.ndarray]) -> None:
         self.shape, self.weights = shape, weights
+        self.depth = shape.planes if self.INPUT == TensorProto.UINT8 else shape.channels
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
         self.activations: list[str] = []  # those that int8 needs a range for
@@ -75,13 +78,17 @@ class FloatGraph:
     def columns(self, x: str, start: int, stop: int, name: str = "") -> str:
         return self.op("Slice", x, np.array([start]), np.array([stop]), np.array([1]), name=name)
 
+    def trunk(self) -> str:
+        x = self.conv(self.input(), "stem")
+        for block in range(self.shape.blocks):
+            branch = self.conv(self.conv(x, f"blocks.{block}.first"), f"blocks.{block}.second", relu=False)
+            x = self.add_relu(x, branch, f"blocks.{block}")
+        return x
+
     def build(self, watched: bool = False) -> bytes:
         """The serialised model. If `watched`, every one of `activations` is an output too."""
         shape, area = self.shape, self.shape.rows * self.shape.cols
-        x = self.conv(self.input(), "stem")
-        for block in range(shape.blocks):
-            branch = self.conv(self.conv(x, f"blocks.{block}.first"), f"blocks.{block}.second", relu=False)
-            x = self.add_relu(x, branch, f"blocks.{block}")
+        x = self.trunk()
         summary = self.conv(x, "summary")
         summary = self.op("Flatten", self.by_cell(summary if shape.flat_head else self.pool(summary)))
         whole = self.linear(self.op("Relu", self.linear(summary, "hidden")), "whole")
@@ -101,14 +108,38 @@ class FloatGraph:
             outputs.append(
                 self.op("Tanh", self.columns(per_cell, on_board, on_board + area), name="ownership")
             )
-        outputs += self.activations if watched else []
+        return self.serialised(outputs + self.activations * watched)
+
+    def serialised(self, outputs: list[str]) -> bytes:
+        shape = self.shape
         planes = helper.make_tensor_value_info(
-            "planes", TensorProto.UINT8, ["n", shape.rows, shape.cols, shape.planes]
+            "planes", self.INPUT, ["n", shape.rows, shape.cols, self.depth]
         )
-        results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
+        results = [helper.make_empty_tensor_value_info(name) for name in outputs]
         graph = helper.make_graph(self.nodes, "tower", [planes], results, self.constants)
         opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(ORT, 1)]
         return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString())
+
+
+class HeadsGraph(FloatGraph):
+    """The heads alone. They take the trunk's features, as float (batch, rows, cols, channels)."""
+
+    INPUT = TensorProto.FLOAT
+
+    def trunk(self) -> str:
+        return "planes"
+
+    def conv(self, x: str, layer: str, relu: bool = True) -> str:
+        weight, bias = self.folded(layer)
+        lines = self.op("Reshape", x, np.array([-1, self.shape.channels]))
+        x = self.op("Relu", self.op("Gemm", lines, weight[:, :, 0, 0], bias, transB=1))
+        return self.op("Reshape", x, np.array([-1, self.shape.rows * self.shape.cols, len(bias)]))
+
+    def pool(self, x: str) -> str:
+        return self.op("ReduceMean", x, axes=[1])
+
+    def by_cell(self, x: str) -> str:
+        return x
 
 
 class Int8Graph(FloatGraph):

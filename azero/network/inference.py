@@ -1,59 +1,27 @@
 """Choosing and running the fastest faithful form of a network."""
 
 import logging
-import os
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
+from azero.network import winograd
+from azero.network.back_ends import BackEnd, OnnxEvaluator, WinogradEvaluator, as_outputs, int8_weight_max
 from azero.network.checkpoint import Checkpoint
 from azero.network.graph import FloatGraph, Int8Graph
 from azero.network.settings import Shape
 from azero.search.model import Evaluator, Outputs
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read as the library loads
-import onnxruntime
 
 log = logging.getLogger(__name__)
 
 MAX_POLICY_ERROR = 0.02  # mean KL divergence from the float network, in nats
 MAX_VALUE_ERROR = 0.04  # mean absolute difference
 HEADROOM = 1.1  # other positions reach a little further than the probe's
-WEIGHT_MAXIMA = (127, 63)  # x86 without VNNI can saturate with the first, and cannot with the second
 
 _unexportable: set[str | None] = set()  # users' sources, so that each is tried and reported once
-
-
-def as_outputs(named: Mapping[str, np.ndarray]) -> Outputs:
-    count = len(named["policy"])
-    score = named["score"].reshape(count) if "score" in named else np.zeros(count, np.float32)
-    ownership = (
-        named["ownership"].reshape(count, -1) if "ownership" in named else np.zeros((count, 0), np.float32)
-    )
-    return Outputs(named["policy"], named["value"].reshape(count), score, ownership)
-
-
-class OnnxEvaluator:
-    def __init__(self, model: bytes, name: str, threads: int, optimise: bool = True) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
-        options.log_severity_level = 4  # errors arrive as exceptions
-        options.enable_mem_pattern = False  # it plans memory anew for each batch size
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        if not optimise:
-            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        self.name = name
-        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-        self._outputs = [output.name for output in self._session.get_outputs()]
-
-    def run(self, planes: np.ndarray) -> dict[str, np.ndarray]:
-        return dict(zip(self._outputs, self._session.run(self._outputs, {"planes": planes}), strict=True))
-
-    def __call__(self, planes: np.ndarray) -> Outputs:
-        return as_outputs(self.run(planes))
 
 
 def errors(reference: Outputs, other: Outputs) -> tuple[float, float]:
@@ -87,7 +55,7 @@ class Inference:
         )
         self.name = ""  # of the back end in use
         self._on_torch = device == "cuda" or source in _unexportable
-        self._evaluator: Evaluator | None = None
+        self._evaluator: BackEnd | None = None
         self._value: Inference | None = None  # where the checkpoint has a value network of its own
         self._limits = [MAX_POLICY_ERROR, MAX_VALUE_ERROR]  # on int8, for the answers that are used
 
@@ -133,11 +101,22 @@ class Inference:
         self._evaluator.load(checkpoint.weights)
         self.name, self._on_torch = self._evaluator.name, True
 
-    def _tower(self, checkpoint: Checkpoint) -> OnnxEvaluator:
-        graph = FloatGraph(self.shape, checkpoint.weights)
+    def _tower(self, checkpoint: Checkpoint) -> BackEnd:
+        shape, weights, probe = self.shape, checkpoint.weights, checkpoint.probe
+
+        @cache
+        def plain() -> BackEnd:
+            if self.threads == 1 and winograd.fits(shape.channels):
+                return WinogradEvaluator(shape, weights)
+            return OnnxEvaluator(FloatGraph(shape, weights).build(), "float", self.threads)
+
+        graph = FloatGraph(shape, weights)
         try:
+            if self.precision == "float":
+                plain()(probe[:1])
+                return plain()
             watched = OnnxEvaluator(graph.build(watched=True), "float", self.threads, optimise=False).run(
-                checkpoint.probe
+                probe
             )
         except Exception as error:  # ONNX Runtime's errors share no narrower class
             raise ValueError("the checkpoint's weights do not fit the network that it describes") from error
@@ -145,41 +124,38 @@ class Inference:
             name: (HEADROOM * watched[name].min(), HEADROOM * watched[name].max())
             for name in graph.activations
         }
-        quantised = (Int8Graph(self.shape, checkpoint.weights, ranges, top).build() for top in WEIGHT_MAXIMA)
-        plain = cache(FloatGraph(self.shape, checkpoint.weights).build)
-        return self._choose(plain, quantised, as_outputs(watched), checkpoint.probe)
+        quantised = Int8Graph(shape, weights, ranges, int8_weight_max()).build()
+        return self._choose(plain, quantised, as_outputs(watched), probe)
 
-    def _exported(self, checkpoint: Checkpoint) -> OnnxEvaluator | None:
+    def _exported(self, checkpoint: Checkpoint) -> BackEnd | None:
         from azero.network import export
         from azero.network.models import make_model
 
         model = make_model(self.shape, self.source, checkpoint.weights)
         try:
             plain = export.to_onnx(model, checkpoint.probe)
-            reference = OnnxEvaluator(plain, "float", self.threads)(checkpoint.probe)
+            evaluator = OnnxEvaluator(plain, "float", self.threads)
+            reference = evaluator(checkpoint.probe)
             export.check_agrees(model, checkpoint.probe, reference)
         except Exception as error:  # whatever a user's code or the exporter may raise
             reason = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
             log.warning("The network cannot be exported to ONNX, so it runs on plain torch: %s", reason)
             _unexportable.add(self.source)
             return None
-        return self._choose(
-            lambda: plain, export.quantised(plain, checkpoint.probe), reference, checkpoint.probe
-        )
+        quantised = None if self.precision == "float" else export.quantised(plain, checkpoint.probe)
+        return self._choose(lambda: evaluator, quantised, reference, checkpoint.probe)
 
     def _choose(
-        self, plain: Callable[[], bytes], quantised: Iterator[bytes], reference: Outputs, probe: np.ndarray
-    ) -> OnnxEvaluator:
-        """The first int8 model that is accurate, unless float is faster. Speed is compared only once."""
-        start = partial(OnnxEvaluator, threads=self.threads)
-        for model in quantised if self.precision != "float" else ():
-            evaluator = start(model, "int8", optimise=self.source is not None)
+        self, plain: Callable[[], BackEnd], quantised: bytes | None, reference: Outputs, probe: np.ndarray
+    ) -> BackEnd:
+        """The int8 model if it is accurate, unless float is faster. Speed is compared only once."""
+        if quantised is not None:
+            evaluator = OnnxEvaluator(quantised, "int8", self.threads, optimise=self.source is not None)
             policy_error, value_error = errors(reference, evaluator(probe))
             if policy_error <= self._limits[0] and value_error <= self._limits[1]:
                 if self.precision == "auto":
-                    faster = _seconds(evaluator, probe[:16]) < _seconds(start(plain(), "float"), probe[:16])
+                    faster = _seconds(evaluator, probe[:16]) < _seconds(plain(), probe[:16])
                     self.precision = "int8" if faster else "float"
                 if self.precision == "int8":
                     return evaluator
-                break
-        return start(plain(), "float")
+        return plain()

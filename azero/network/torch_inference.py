@@ -9,17 +9,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from azero.network.inference import as_outputs
+from azero.network.back_ends import BackEnd
 from azero.network.models import as_input, heads_of, load_weights, make_model
 from azero.network.settings import Shape
-from azero.search.model import Outputs
 
 log = logging.getLogger(__name__)
 
 _CAPTURING = threading.Lock()  # torch allows one capture at a time in a process
 
 
-class TorchEvaluator:
+class TorchEvaluator(BackEnd):
     name = "torch"
 
     def __init__(self, shape: Shape, source: str | None) -> None:
@@ -33,9 +32,9 @@ class TorchEvaluator:
             outputs = self.model(as_input(planes, dtype))
         return {head: outputs[head].float().contiguous() for head in heads_of(self.shape)}
 
-    def __call__(self, planes: np.ndarray) -> Outputs:
+    def run(self, planes: np.ndarray) -> dict[str, np.ndarray]:
         outputs = self.forward(torch.tensor(planes), torch.float32)
-        return as_outputs({head: tensor.numpy() for head, tensor in outputs.items()})
+        return {head: tensor.numpy() for head, tensor in outputs.items()}
 
 
 class _Capture(NamedTuple):
@@ -94,7 +93,7 @@ class CudaEvaluator(TorchEvaluator):
         mirrors = {head: torch.empty(tensor.shape).pin_memory() for head, tensor in outputs.items()}
         return _Capture(graph, host, planes, outputs, mirrors)
 
-    def __call__(self, planes: np.ndarray) -> Outputs:
+    def run(self, planes: np.ndarray) -> dict[str, np.ndarray]:
         count, size = len(planes), padded(len(planes))
         with torch.cuda.stream(self._stream):
             if size not in self._captures:
@@ -109,7 +108,7 @@ class CudaEvaluator(TorchEvaluator):
             for head, mirror in mirrors.items():
                 mirror.copy_(outputs[head], non_blocking=True)
         self._stream.synchronize()
-        return as_outputs({head: mirror.numpy()[:count] for head, mirror in mirrors.items()})
+        return {head: mirror.numpy()[:count] for head, mirror in mirrors.items()}
 
 
 def make(shape: Shape, source: str | None, device: str, threads: int) -> TorchEvaluator:

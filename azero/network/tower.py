@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from azero.network import fused
 from azero.network.settings import FLAT_CHANNELS, HIDDEN, NORM_EPSILON, Shape
 
 
@@ -12,9 +13,12 @@ class ConvNorm(nn.Module):
         self.conv = nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False)
         self.norm = nn.BatchNorm2d(outputs, eps=NORM_EPSILON)
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
+        """Convolve, normalise, add any `skip`, and rectify."""
+        if fused.applies(x, self.conv):
+            return fused.conv_norm_relu(x, self.conv, self.norm, skip)
         result: Tensor = self.norm(self.conv(x))
-        return result
+        return (result if skip is None else result.add_(skip)).relu_()
 
 
 class Block(nn.Module):
@@ -24,7 +28,7 @@ class Block(nn.Module):
         nn.init.constant_(self.second.norm.weight, 0.3)  # a block starts close to the identity
 
     def forward(self, x: Tensor) -> Tensor:
-        result: Tensor = self.second(self.first(x).relu_()).add_(x).relu_()
+        result: Tensor = self.second(self.first(x), x)
         return result
 
 
@@ -52,9 +56,9 @@ class Tower(nn.Module):
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
         """`planes` is (batch, planes, rows, cols) in [0, 1]. The outputs are those of search's `Outputs`."""
         shape = self.shape
-        x = self.blocks(self.stem(planes).relu_())
+        x = self.blocks(self.stem(planes))
         per_cell = self.per_cell(x.permute(0, 2, 3, 1).flatten(1, 2)).float().transpose(1, 2)
-        summary = self.summary(x).relu_().permute(0, 2, 3, 1).flatten(1, 2)
+        summary = self.summary(x).permute(0, 2, 3, 1).flatten(1, 2)
         summary = summary.flatten(1) if shape.flat_head else summary.mean(1)
         whole = self.whole(self.hidden(summary).relu_()).float()
         policy = torch.cat([per_cell[:, : shape.action_planes].flatten(1), whole[:, 1 + shape.score :]], 1)

@@ -16,7 +16,8 @@ from azero.plugins import Sources
 from azero.search.rollout import Rollout
 from azero.search.uct import UCT
 from azero.training.folder import RunFolder
-from azero.training.learner import Learner, has_bfloat16
+from azero.training.learner import Learner
+from azero.training.precision import has_bfloat16
 from azero.training.settings import Settings
 from azero.training.state import State
 from azero.training.worker import Play, Spec, Worker

@@ -10,21 +10,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from azero.network import fused
 from azero.network.models import as_input, check_outputs, load_weights, make_model, weights_of
 from azero.network.settings import Shape
 from azero.plugins import Sources, function_from
 from azero.training import optimizers
+from azero.training.precision import can_fuse, is_mixed
 from azero.training.replay import Batch
 from azero.training.settings import TrainSettings
 
 WARM_UP_STEPS = 20
-
-
-def has_bfloat16(device: str) -> bool:
-    """Whether the hardware multiplies bfloat16 itself. Emulated, it is slower than float32."""
-    if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
 
 
 def losses(outputs: Mapping[str, Tensor], batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -56,9 +51,8 @@ class Learner:
         # and faulting it in again, which costs a sixth of a step.
         np.empty(31 << 20, np.uint8)
         self.settings, self.device, self.steps = settings, device, 0
-        self.mixed = settings.precision == "bfloat16" or (
-            settings.precision == "auto" and has_bfloat16(device)
-        )
+        self.mixed = is_mixed(settings.precision, shape, device, sources.network)
+        self._fused = not self.mixed and can_fuse(shape, device, sources.network)
         self.model = make_model(shape, sources.network)
         check_outputs(self.model, shape)
         self.model.to(device)
@@ -78,6 +72,9 @@ class Learner:
         self._sums: dict[str, list[Tensor]] = defaultdict(list)
 
     def use_threads(self, threads: int) -> None:
+        if self._fused:  # torch's idle threads would spin on the cores that the convolutions need
+            fused.use_threads(threads)
+            threads = 1
         if threads != torch.get_num_threads():
             torch.set_num_threads(threads)
 

@@ -71,7 +71,7 @@ class TrainSettings:
     value_weight: float = 1.5  # the policy's is 1
     ownership_weight: float = 2.0
     score_weight: float = 0.5
-    precision: str = "auto"  # float32, or bfloat16 mixed with it; auto is mixed where the hardware has it
+    precision: str = "auto"  # float32, or bfloat16 mixed with it; auto takes the faster
     loss_path: str | None = None  # a Python file with your own extra_losses(outputs, batch)
     optimizer_path: str | None = None  # a Python file with your own make_optimizer(model)
 

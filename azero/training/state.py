@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -48,7 +48,10 @@ class State:
         self.settings, self.game, self.sources, self.folder = settings, game, sources, folder
         self.counters, self.ladder = Counters(), Ladder()
         self.replay = Replay(new_encoder(game, settings.net.history, settings.net.hints), settings.replay)
-        self.learner = Learner(shape_of(game, settings.net), settings.train, sources, device, settings.seed)
+        train = settings.train
+        if settings.in_turns and train.precision == "auto" and device == "cpu":  # which would time both
+            train = replace(train, precision="float32")
+        self.learner = Learner(shape_of(game, settings.net), train, sources, device, settings.seed)
         self._description = describe_game(game)
         self._unsaved: deque[Episodes] = deque()
         self._unsaved_rows = 0
