@@ -46,7 +46,8 @@ def untrained(tmp_path_factory):
             2, size=(16, game.rows, game.cols, shape.planes), dtype="u1"
         )
         path = tmp_path_factory.mktemp("untrained") / f"{game.label}.safetensors"
-        Checkpoint("tower", describe_game(game), net, weights_of(make_model(shape, None)), probe).write(path)
+        kind = "muzero" if net.dynamics else "tower"
+        Checkpoint(kind, describe_game(game), net, weights_of(make_model(shape, None)), probe).write(path)
         return path
 
     return write

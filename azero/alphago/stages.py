@@ -209,9 +209,8 @@ def policy_gradient(lesson: Lesson, sharpen: float) -> Batch:
     slopes[np.arange(len(slopes)), lesson.played] += 1
     surer = policy * (logs - (policy * logs).sum(1, keepdims=True))
     targets, zeros = (outcome - lesson.value)[:, None] * slopes + sharpen * surer, np.zeros_like(outcome)
-    return Batch(
-        lesson.planes, targets, outcome, outcome, zeros, np.zeros((len(zeros), 0), np.float32), zeros
-    )
+    no_owners = np.zeros((len(zeros), 0), np.float32)
+    return Batch(lesson.planes, targets, outcome, outcome, zeros, no_owners, zeros, np.ones_like(outcome))
 
 
 def temperature_gradient(lesson: Lesson) -> float:

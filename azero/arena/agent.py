@@ -8,7 +8,7 @@ from pathlib import Path
 from azero import hardware
 from azero.network import checkpoint as checkpoints
 from azero.network.checkpoint import Checkpoint
-from azero.network.inference import Inference
+from azero.network.learned import make_inference
 from azero.network.settings import Shape, shape_of
 from azero.plugins import read_source
 from azero.search.encoding import new_encoder
@@ -48,7 +48,7 @@ class Agent(Player):
     ) -> None:
         net, shape = checkpoint.net, shape_of(game, checkpoint.net)
         self.checkpoint, self.game, self.name = checkpoint, game, name
-        self.inference = Inference(
+        self.inference = make_inference(
             shape, device=device, threads=threads, precision=net.inference, source=network_source
         )
         self.inference.load(checkpoint)

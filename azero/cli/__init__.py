@@ -15,6 +15,7 @@ COMMANDS = {
     "gtp": "be a Go engine for Sabaki, GoGui or Lizzie",
     "new-game": "write a template for a game of your own",
     "alphago": "train the 2016 system from game records, in four stages",
+    "muzero": "self-play that learns the rules too",
     "plan": "run a planning experiment, from Dyna to MCTS",
     "bench": "measure this machine's speed",
 }

@@ -26,16 +26,21 @@ Teach a network a game by self-play. The same command again resumes, and a large
 
 
 def main(arguments: list[str]) -> None:
-    jobs = parse_jobs("selfplay", Settings, arguments, ABOUT)
+    run("selfplay", arguments, ABOUT)
+
+
+def run(command: str, arguments: list[str], about: str) -> None:
+    jobs = parse_jobs(command, Settings, arguments, about)
     for settings, given in [_prepared(job) for job in jobs]:
         from azero.cli.progress import Display
+        from azero.muzero.learner import MUZERO
         from azero.training.run import train
+        from azero.training.state import ALPHAZERO
 
         with Display() as display:
-            outcome = train(settings, given, display.show)
-        print(
-            _summary(outcome, settings, [word for word in arguments if not word.startswith("run.minutes=")])
-        )
+            outcome = train(settings, given, display.show, MUZERO if settings.net.dynamics else ALPHAZERO)
+        again = [command, *(word for word in arguments if not word.startswith("run.minutes="))]
+        print(_summary(outcome, settings, again))
         if outcome.signal is not None:
             sys.exit(128 + outcome.signal)
 
@@ -46,12 +51,10 @@ def _prepared(job: Job[Settings]) -> tuple[Settings, set[str]]:
     given = {f"{key}.name" if key in ("search", "runtime") else key for key in job.given}
     if run.games is not None and "run.minutes" not in given:
         run = replace(run, minutes=None)
-    label = settings.game.make().label
+    folder = settings.default_folder(settings.game.make())
     if job.sweep is not None:
         # A sweep's jobs sit beside a plain run's folder, never inside it.
-        run = replace(
-            run, dir=str(Path(run.dir or f"checkpoints/{label}-sweep", re.sub(r"[^\w.,=+-]", "_", job.sweep)))
-        )
+        run = replace(run, dir=str(Path(run.dir or f"{folder}-sweep", re.sub(r"[^\w.,=+-]", "_", job.sweep))))
     return replace(settings, run=run), given
 
 
@@ -77,6 +80,6 @@ def _summary(outcome: "Outcome", settings: Settings, arguments: list[str]) -> st
     if outcome.signal is not None:
         lines.append("The same command resumes the run.")
     elif settings.run.games is None:
-        commands.append(["azero", "selfplay", *arguments, f"run.minutes={max(1, round(3 * minutes))}"])
+        commands.append(["azero", *arguments, f"run.minutes={max(1, round(3 * minutes))}"])
     quote = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return "\n".join([*lines, "\nNext:", *(f"  {quote(command)}" for command in commands)])

@@ -21,7 +21,7 @@ ROLLOUT, VALUE = "rollout/weights", "value/"  # a slash keeps them apart from an
 
 @dataclass
 class Checkpoint:
-    kind: str  # "tower", or "file" for a user's own network
+    kind: str  # "tower", "muzero", or "file" for a user's own network
     game: dict[str, Any]  # see describe_game
     net: NetSettings
     weights: dict[str, np.ndarray]
@@ -76,7 +76,8 @@ def read(source: Path | bytes) -> Checkpoint:
         probe, net = weights.pop(PROBE), NetSettings(**header["net"])
         game = {key: header["game"][key] for key in ("name", "label", "options", "fingerprint")}
         result = Checkpoint(header["kind"], game, net, weights, probe, header["progress"], header["notes"])
-        if result.kind not in ("tower", "file") or None in (net.blocks, net.channels):
+        kinds = ("muzero",) if net.dynamics else ("tower", "file")
+        if result.kind not in kinds or None in (net.blocks, net.channels):
             raise ValueError("its kind of network is unknown")
         if probe.dtype != np.uint8 or probe.ndim != 4 or not 0 < len(probe) <= 4096:
             raise ValueError("its sample positions are malformed")

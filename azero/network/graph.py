@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from azero.network.settings import NORM_EPSILON, Shape
+from azero.network.settings import LATENT_MAX, NORM_EPSILON, Shape
 from azero.search.encoding import BYTE_MAX
 
 Ranges = Mapping[str, tuple[float, float]]  # the lowest and highest value of each named activation
@@ -91,9 +91,10 @@ class FloatGraph:
         x = self.trunk()
         summary = self.conv(x, "summary")
         summary = self.op("Flatten", self.by_cell(summary if shape.flat_head else self.pool(summary)))
-        whole = self.linear(self.op("Relu", self.linear(summary, "hidden")), "whole")
+        hidden, cells = self.op("Relu", self.linear(summary, "hidden")), self.by_cell(x)
+        whole = self.linear(hidden, "whole")
         weight, bias = self.weights["per_cell.weight"], self.weights["per_cell.bias"]
-        per_cell = self.op("MatMul", self.by_cell(x), np.ascontiguousarray(weight.T))
+        per_cell = self.op("MatMul", cells, np.ascontiguousarray(weight.T))
         per_cell = self.op("Flatten", self.op("Transpose", per_cell, perm=[0, 3, 1, 2]))
         per_cell = self.op("Add", per_cell, np.repeat(bias, area))
         on_board, first_extra = shape.action_planes * area, 1 + shape.score
@@ -108,6 +109,10 @@ class FloatGraph:
             outputs.append(
                 self.op("Tanh", self.columns(per_cell, on_board, on_board + area), name="ownership")
             )
+        if shape.dynamics:
+            byte = np.array(LATENT_MAX / BYTE_MAX, np.float32), np.array(0, np.uint8)
+            outputs.append(self.op("QuantizeLinear", cells, *byte, name="latent"))
+            outputs.append(self.op("Flatten", self.linear(hidden, "again"), name="again"))
         return self.serialised(outputs + self.activations * watched)
 
     def serialised(self, outputs: list[str]) -> bytes:

@@ -74,8 +74,11 @@ class Inference:
         return as_outputs({"policy": policy, "value": np.zeros(len(planes), np.float32)})
 
     def _own(self, planes: np.ndarray) -> Outputs:
+        return as_outputs(self.run(planes))
+
+    def run(self, planes: np.ndarray) -> dict[str, np.ndarray]:
         assert self._evaluator is not None, "no weights have been loaded"
-        return self._evaluator(planes)
+        return self._evaluator.run(planes)
 
     def load(self, checkpoint: Checkpoint) -> None:
         self._value, self._limits[1] = None, np.inf if checkpoint.value_weights else MAX_VALUE_ERROR
@@ -112,6 +115,9 @@ class Inference:
 
         graph = FloatGraph(shape, weights)
         try:
+            sizes = max(1, shape.action_planes + shape.ownership), 1 + shape.score + shape.extra_actions
+            if (len(weights["per_cell.bias"]), len(weights["whole.bias"])) != sizes:
+                raise ValueError("the heads have the wrong size")
             if self.precision == "float":
                 plain()(probe[:1])
                 return plain()

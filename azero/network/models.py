@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from azero.network.muzero import MuZero
 from azero.network.settings import Shape
 from azero.network.tower import Tower
 from azero.plugins import function_from
@@ -15,8 +16,9 @@ from azero.search.encoding import BYTE_MAX
 def make_model(
     shape: Shape, source: str | None, weights: Mapping[str, np.ndarray] | None = None
 ) -> nn.Module:
-    """The tower, or what `make_network` in the user's `source` returns, in evaluation mode."""
-    model = Tower(shape) if source is None else function_from(source, "net.path", "make_network")(shape)
+    """The tower or MuZero, or what `make_network` in the user's `source` returns, in evaluation mode."""
+    ours = MuZero if shape.dynamics else Tower
+    model = (ours if source is None else function_from(source, "net.path", "make_network"))(shape)
     if not isinstance(model, nn.Module):
         raise ValueError("net.path: make_network must return a torch.nn.Module")
     if weights is not None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from azero.search.encoding import plane_count
+from azero.search.latent import action_codes
 from azero.validation import check_choice, check_ranges
 from games import Game
 
@@ -14,12 +15,15 @@ class NetSettings:
     history: int = 0  # earlier boards among the input planes
     hints: bool = True  # the game's hand-made planes, such as liberties
     extra_heads: bool = True  # ownership and score, where the game offers them
+    dynamics: bool = False  # MuZero: learn the rules too, and search in that model
     path: str | None = None  # a Python file with your own make_network(shape)
     inference: str = "auto"  # on a CPU: int8 where it is accurate, float, or auto for the faster
 
     def __post_init__(self) -> None:
         check_ranges(self, "net.", blocks=(1, 80), channels=(4, 1024), history=(0, 16))
         check_choice("net.inference", self.inference, ("auto", "int8", "float"))
+        if self.dynamics and self.path is not None:
+            raise ValueError("net.path: MuZero has its own networks, and cannot take yours")
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class Shape:
     score: bool
     blocks: int
     channels: int
+    dynamics: bool = False
 
     @property
     def actions(self) -> int:
@@ -48,6 +53,9 @@ class Shape:
 
 def shape_of(game: Game, net: NetSettings) -> Shape:
     assert net.blocks is not None and net.channels is not None
+    marks = action_codes(game.action_planes, game.extra_actions).shape[1]
+    if net.dynamics and net.channels < 2 * marks:
+        raise ValueError(f"net.channels must be at least {2 * marks} for MuZero in {game.label}")
     return Shape(
         rows=game.rows,
         cols=game.cols,
@@ -58,6 +66,7 @@ def shape_of(game: Game, net: NetSettings) -> Shape:
         score=net.extra_heads and game.score is not None,
         blocks=net.blocks,
         channels=net.channels,
+        dynamics=net.dynamics,
     )
 
 
@@ -65,3 +74,4 @@ def shape_of(game: Game, net: NetSettings) -> Shape:
 HIDDEN = 64
 FLAT_CHANNELS = 8
 NORM_EPSILON = 1e-5
+LATENT_MAX = 6.0  # the feature that fills a byte of a MuZero latent

@@ -100,7 +100,8 @@ def sandwich(matrix: np.ndarray) -> Any:
 def multiply(typing: Any, out: Any, a: Any, b: Any, depth: Any, add: Any) -> Any:
     """Write A B to a block of ROWS × COLUMNS, or `add` it. A has `depth` columns.
 
-    `out` and `b` are (array, offset, row stride), and `a` is (array, offset, row stride, column stride).
+    `out` and `b` are (array, offset, row stride), and `a` is (array, offset, row stride, column stride),
+    in 64-bit integers.
     """
     if not isinstance(add, types.BooleanLiteral):
         return None
@@ -130,7 +131,4 @@ def multiply(typing: Any, out: Any, a: Any, b: Any, depth: Any, add: Any) -> Any
             vectors.store(builder.load(total), each)
         return context.get_dummy_value()
 
-    def with_strides(kind: Any) -> Any:
-        return types.BaseTuple.from_types([kind[0], *[types.intp] * (len(kind) - 1)])
-
-    return types.void(*map(with_strides, (out, a, b)), types.intp, add), generate
+    return types.void(out, a, b, types.intp, add), generate

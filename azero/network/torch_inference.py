@@ -11,6 +11,7 @@ from torch import Tensor
 
 from azero.network.back_ends import BackEnd
 from azero.network.models import as_input, heads_of, load_weights, make_model
+from azero.network.muzero import LatentTower
 from azero.network.settings import Shape
 
 log = logging.getLogger(__name__)
@@ -22,7 +23,10 @@ class TorchEvaluator(BackEnd):
     name = "torch"
 
     def __init__(self, shape: Shape, source: str | None) -> None:
-        self.shape, self.model = shape, make_model(shape, source)
+        self.shape, self.model = (
+            shape,
+            (LatentTower(shape).eval() if shape.dynamics else make_model(shape, source)),
+        )
 
     def load(self, weights: Mapping[str, np.ndarray]) -> None:
         load_weights(self.model, weights)
@@ -30,7 +34,9 @@ class TorchEvaluator(BackEnd):
     def forward(self, planes: Tensor, dtype: torch.dtype) -> dict[str, Tensor]:
         with torch.no_grad():
             outputs = self.model(as_input(planes, dtype))
-        return {head: outputs[head].float().contiguous() for head in heads_of(self.shape)}
+        heads = heads_of(self.shape) + ["again"] * self.shape.dynamics
+        answers = {head: outputs[head].float().contiguous() for head in heads}
+        return answers | ({"latent": outputs["latent"].contiguous()} if self.shape.dynamics else {})
 
     def run(self, planes: np.ndarray) -> dict[str, np.ndarray]:
         outputs = self.forward(torch.tensor(planes), torch.float32)
@@ -90,7 +96,9 @@ class CudaEvaluator(TorchEvaluator):
             except RuntimeError:
                 log.warning("The network cannot be captured as a CUDA graph, so it runs on plain torch.")
                 graph, self._capturable = None, False
-        mirrors = {head: torch.empty(tensor.shape).pin_memory() for head, tensor in outputs.items()}
+        mirrors = {
+            head: torch.empty_like(tensor, device="cpu").pin_memory() for head, tensor in outputs.items()
+        }
         return _Capture(graph, host, planes, outputs, mirrors)
 
     def run(self, planes: np.ndarray) -> dict[str, np.ndarray]:

@@ -55,14 +55,25 @@ class Tower(nn.Module):
 
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
         """`planes` is (batch, planes, rows, cols) in [0, 1]. The outputs are those of search's `Outputs`."""
+        return self.heads(self.trunk(planes))
+
+    def trunk(self, planes: Tensor) -> Tensor:
+        features: Tensor = self.blocks(self.stem(planes))
+        return features
+
+    def off_board(self, hidden: Tensor) -> dict[str, Tensor]:
+        """Any further outputs that come from the summary."""
+        return {}
+
+    def heads(self, x: Tensor) -> dict[str, Tensor]:
         shape = self.shape
-        x = self.blocks(self.stem(planes))
         per_cell = self.per_cell(x.permute(0, 2, 3, 1).flatten(1, 2)).float().transpose(1, 2)
         summary = self.summary(x).permute(0, 2, 3, 1).flatten(1, 2)
         summary = summary.flatten(1) if shape.flat_head else summary.mean(1)
-        whole = self.whole(self.hidden(summary).relu_()).float()
+        hidden = self.hidden(summary).relu_()
+        whole = self.whole(hidden).float()
         policy = torch.cat([per_cell[:, : shape.action_planes].flatten(1), whole[:, 1 + shape.score :]], 1)
-        outputs = {"policy": policy, "value": whole[:, 0].tanh()}
+        outputs = {"policy": policy, "value": whole[:, 0].tanh()} | self.off_board(hidden)
         if shape.score:
             outputs["score"] = whole[:, 1]
         if shape.ownership:

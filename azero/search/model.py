@@ -36,8 +36,9 @@ def score_unit(area: int) -> float:
     return math.sqrt(area) * 5 / 3
 
 
+# The network sees a leaf from the side of player `facing`, under a symmetry. A key of 0 is never cached.
 LEAF = np.dtype(
-    [("key", np.uint64), ("tree", np.int32), ("slot", np.int32), ("symmetry", np.int32)], align=True
+    [("key", np.uint64), *((name, np.int32) for name in ("tree", "slot", "facing", "symmetry"))], align=True
 )
 VALUE, UTILITY, PRIORS = range(3)  # the columns of a cached answer
 
@@ -120,7 +121,7 @@ def _only_win(
 
 
 @inline_kernel
-def _step(forest: Forest, model: Model, t: int, slot: int) -> int:
+def apply_rules(forest: Forest, model: Model, t: int, slot: int) -> int:
     """Work out a new leaf's state. Returns how many moves it has, now in `model.moves`; 0 ends the game."""
     game, nodes, states, params = model.encoder.rules, forest.nodes[t], forest.states[t], model.params[t]
     node, row = nodes[slot], states[slot]
@@ -168,9 +169,18 @@ def _answer(forest: Forest, t: int, slot: int, answer: np.ndarray) -> None:
 
 
 @inline_kernel
+def add_to_batch(forest: Forest, model: Model, t: int, slot: int, key: Any, index: int) -> None:
+    """Put the leaf whose planes have just been drawn at `index`, under a random symmetry."""
+    leaf, encoder = model.leaves[index], model.encoder
+    leaf.key, leaf.tree, leaf.slot, leaf.facing = key, t, slot, forest.nodes[t, slot].mover
+    leaf.symmetry = random_below(forest.rng, encoder.cells.shape[1])
+    turn_planes(encoder, leaf.facing, leaf.symmetry, model.planes[index])
+
+
+@inline_kernel
 def open_leaf(forest: Forest, model: Model, t: int, slot: int, batch: int) -> int:
     """Answer a new leaf by the rules or the cache, or else add it to the `batch`. Returns its new size."""
-    count = _step(forest, model, t, slot)
+    count = apply_rules(forest, model, t, slot)
     if count == 0:
         return batch
     encoder, mover = model.encoder, forest.nodes[t, slot].mover
@@ -181,10 +191,7 @@ def open_leaf(forest: Forest, model: Model, t: int, slot: int, batch: int) -> in
     if model.keys[entry] == key:
         _answer(forest, t, slot, model.answers[entry])
         return batch
-    leaf = model.leaves[batch]
-    leaf.key, leaf.tree, leaf.slot = key, t, slot
-    leaf.symmetry = random_below(forest.rng, encoder.cells.shape[1])
-    turn_planes(encoder, mover, leaf.symmetry, model.planes[batch])
+    add_to_batch(forest, model, t, slot, key, batch)
     return batch + 1
 
 
@@ -212,7 +219,7 @@ def scatter(forest: Forest, model: Model, policy: np.ndarray, value: np.ndarray,
         leaf, logits = model.leaves[index], policy[index]
         node = forest.nodes[leaf.tree, leaf.slot]
         edges = forest.edges[leaf.tree, node.first_edge : node.first_edge + node.edges]
-        places = model.encoder.actions[node.mover, leaf.symmetry]
+        places = model.encoder.actions[leaf.facing, leaf.symmetry]
         entry = leaf.key & np.uint64(len(model.keys) - 1)
         model.keys[entry] = leaf.key
         answer = model.answers[entry]

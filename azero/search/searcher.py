@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from azero.search import tree
-from azero.search.apv import Rollouts
 from azero.search.encoding import Encoder, draw_planes, row_of, turn_planes
-from azero.search.model import Evaluator, gather, new_model, scatter, score_unit, tree_width
+from azero.search.latent import leaves_for
+from azero.search.model import Evaluator, new_model, score_unit
 from azero.search.player import Analysis, Budget, Candidate
 from azero.search.roots import conclude
 from azero.search.settings import SearchSettings
@@ -41,14 +41,17 @@ class Searcher:
         """
         self.game, self.encoder, self.evaluator, self.batch = game, encoder, evaluator, batch
         self.settings = settings
-        self.evaluations = 0
-        self.rollouts = Rollouts(game, settings, rollout_weights) if settings.name == "apv" else None
-        self._leaf_evaluator = leaf_evaluator or evaluator
+        self._leaves = leaves_for(game, encoder, leaf_evaluator or evaluator, settings, rollout_weights)
+        self.rollouts = self._leaves.rollouts
         self._seeds = np.random.default_rng(seed)
         self._model = new_model(game, encoder, trees=0, batch=0, room=0)
         self.forest: tree.Forest  # made by each search
         self._root: Position | None = None  # of the tree that is kept
         self._in_flight = False  # an interrupt in mid-batch leaves the tree unfit to keep
+
+    @property
+    def evaluations(self) -> int:
+        return self._leaves.evaluations
 
     def run(self, positions: Sequence[Position], budget: Budget) -> Iterator[None]:
         """Search, yielding after each batch. `analysis` may be read at any yield, and afterwards."""
@@ -69,15 +72,7 @@ class Searcher:
             if self.settings.name != "gumbel":  # simulations that add no node must not outlast the clock
                 trees["budget"] = min(simulations, int(started) + LONGEST_ROUND)
             self._in_flight = True
-            count = (rollouts.gather if rollouts else gather)(
-                self.forest, model, per_tree, nodes + per_tree + GROWTH
-            )
-            if count:
-                outputs = self._leaf_evaluator(model.planes[:count])
-                scatter(self.forest, model, outputs.policy, outputs.value, outputs.score)
-                self.evaluations += count
-            if rollouts:
-                rollouts.collect(self.forest)
+            self._leaves.answer(self.forest, model, per_tree, nodes + per_tree + GROWTH)
             self._in_flight = False
             if not trees["prepared"].all():
                 continue
@@ -97,11 +92,11 @@ class Searcher:
         count = len(positions)
         if self._root is not None:  # its search may have been left half-way
             self._settle()
-        path = self._path_to(positions[0]) if count == 1 and self.settings.name != "gumbel" else None
+        path = self._path_to(positions[0]) if count == 1 and self._leaves.keeps_trees else None
         if path is None:
             if self.rollouts:
                 self.rollouts.abandon()
-            seed, width = int(self._seeds.integers(2**63)), tree_width(self.encoder)
+            seed, width = int(self._seeds.integers(2**63)), self._leaves.width
             self.forest = tree.new_forest(
                 self.settings, trees=count, slots=1, actions=self.game.actions, width=width, seed=seed
             )
@@ -109,7 +104,7 @@ class Searcher:
             tree.keep_subtree(self.forest, 0, action, tree.NO_LIMIT)
         self._positions, self._root = positions, positions[0] if count == 1 else None
         room = self.game.max_length + max(len(position.seen) for position in positions) + 1
-        batch, lookahead = max(count, self.batch), self.settings.proofs
+        batch, lookahead = max(count, self.batch), self.settings.proofs and self._leaves.follows_rules
         model = new_model(self.game, self.encoder, trees=count, batch=batch, room=room, lookahead=lookahead)
         self._model = model = model._replace(keys=self._model.keys, answers=self._model.answers)
         for t, position in enumerate(positions):
@@ -173,6 +168,12 @@ class Searcher:
     def _line(self, t: int, slot: int) -> tuple[str, ...]:
         actions = np.empty(LONGEST_LINE, np.int32)
         length = tree.main_line(self.forest.nodes[t], self.forest.edges[t], slot, actions)
+        position = self._positions[t]
+        for index, action in enumerate(() if self._leaves.follows_rules else actions[:length].tolist()):
+            if action not in position.legal_actions():  # a learned model can imagine the impossible
+                length = index
+                break
+            position = position.play(action)
         return tuple(self.game.names[action] for action in actions[:length])
 
     def evaluate(self, positions: Sequence[Position], symmetries: int = 1) -> list[Analysis]:
@@ -184,7 +185,7 @@ class Searcher:
             for turn in range(turns):
                 turn_planes(encoder, position.to_play, turn, inputs[turn])
         outputs = self.evaluator(planes.reshape(-1, *encoder.full.shape))
-        self.evaluations += len(positions) * turns
+        self._leaves.evaluations += len(positions) * turns
         results = []
         for index, position in enumerate(positions):
             logits, value, score, owners = (out[index * turns : (index + 1) * turns] for out in outputs)

@@ -16,26 +16,25 @@ from azero.network.settings import Shape
 from azero.plugins import Sources, function_from
 from azero.training import optimizers
 from azero.training.precision import can_fuse, is_mixed
-from azero.training.replay import Batch
 from azero.training.settings import TrainSettings
 
 WARM_UP_STEPS = 20
+
+Named = dict[str, Tensor]
 
 
 def losses(outputs: Mapping[str, Tensor], batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
     """Each head's mean loss. The policy is not masked, so the network also learns which moves are legal."""
     terms = {
-        "policy": functional.cross_entropy(outputs["policy"].float(), batch["policy"]),
-        "value": functional.mse_loss(outputs["value"].float(), batch["value"]),
+        "policy": functional.cross_entropy(outputs["policy"].float(), batch["policy"], reduction="none"),
+        "value": (outputs["value"].float() - batch["value"]).square(),
     }
     if "score" in outputs:
         error = functional.huber_loss(outputs["score"].float(), batch["score"], reduction="none")
-        terms["score"] = (error * batch["finished"]).mean()
+        terms["score"] = error * batch["finished"]
     if "ownership" in outputs and batch["ownership"].numel():
-        terms["ownership"] = (
-            (outputs["ownership"] - batch["ownership"]).square().mean(1) * batch["finished"]
-        ).mean()
-    return terms
+        terms["ownership"] = (outputs["ownership"] - batch["ownership"]).square().mean(1) * batch["finished"]
+    return {name: (term * batch["weight"]).mean() for name, term in terms.items()}
 
 
 def _within(arrays: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:
@@ -78,16 +77,27 @@ class Learner:
         if threads != torch.get_num_threads():
             torch.set_num_threads(threads)
 
-    def step(self, arrays: Batch, progress: float) -> None:
+    def _tensors(self, arrays: Any) -> dict[str, Tensor]:
+        """A named tuple of arrays, on the device."""
+        tensors = {name: torch.from_numpy(array).to(self.device) for name, array in arrays._asdict().items()}
+        return {name: as_input(each) if name == "planes" else each for name, each in tensors.items()}
+
+    def _autocast(self) -> torch.autocast:
+        return torch.autocast(self.device, torch.bfloat16, enabled=self.mixed)
+
+    def _forward(self, lesson: Any) -> tuple[Named, Named, Named]:
+        """The outputs for a replay's `lesson`, their targets, and the losses."""
+        batch = self._tensors(lesson)
+        with self._autocast():
+            outputs = self.model(batch["planes"])
+        return outputs, batch, losses(outputs, batch)
+
+    def step(self, lesson: Any, progress: float) -> None:
         """Train on one batch. `progress`, from 0 to 1, is how much of the run's budget is spent."""
         settings = self.settings
         self.steps += 1
         factor = min(1, self.steps / WARM_UP_STEPS) * (1 - (1 - settings.final_rate) * min(1, progress))
-        batch = {name: torch.from_numpy(array).to(self.device) for name, array in arrays._asdict().items()}
-        batch["planes"] = as_input(batch["planes"])
-        with torch.autocast(self.device, torch.bfloat16, enabled=self.mixed):
-            outputs = self.model(batch["planes"])
-        terms = losses(outputs, batch)
+        outputs, batch, terms = self._forward(lesson)
         total: Any = sum(term * getattr(settings, f"{name}_weight", 1.0) for name, term in terms.items())
         if self._extra_losses:
             extra = self._extra_losses(outputs, batch)
@@ -104,11 +114,16 @@ class Learner:
             optimizer.step()
         self.model.zero_grad()
         with torch.no_grad():
+            self._errors = outputs["value"].float() - batch["value"]
             torch._foreach_lerp_(*self._floats, 1 / min(settings.average, 1 + self.steps // 20))  # type: ignore[call-overload]
             for name, term in terms.items():
                 self._sums[f"loss/{name}"].append(term.detach())
             if len(self._sums["loss/policy"]) % 8 == 1:
                 self._observe(outputs, batch)
+
+    def value_errors(self) -> np.ndarray:
+        """For each row of the last step."""
+        return self._errors.cpu().numpy()
 
     def _observe(self, outputs: Mapping[str, Tensor], batch: Mapping[str, Tensor]) -> None:
         policies = {"entropy": outputs["policy"].float().softmax(1), "target_entropy": batch["policy"]}

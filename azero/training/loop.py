@@ -186,9 +186,11 @@ class Loop:
         # Torch's threads wait for each other, so it gets only the cores that no worker is using.
         taken = self.pool.busy * min(1, self._cores / max(1, len(self.pool)))
         threads = 1 if self.settings.in_turns else min(MAX_THREADS, max(1, int(self._cores - taken)))
-        learner = self.state.learner
+        learner, replay = self.state.learner, self.state.replay
         learner.use_threads(threads)
-        learner.step(self.state.replay.sample(self._batch, self._rng), self._progress())
+        learner.step(replay.lesson(self._batch, self._rng), self._progress())
+        if replay.settings.priority:
+            replay.reprioritize(learner.value_errors())
         self.counters.samples += self._batch
         self._working = True
         self._step_seconds += 0.1 * (self._tick() - self._step_seconds)

@@ -61,6 +61,9 @@ def reconciled(settings: Settings, given: Collection[str], game: Game, folder: R
     stored_game, stored = folder.describe()
     check_game(stored_game, game, str(folder.path), options=True)
     old, new = flatten(stored), flatten(as_dict(settings))
+    if old.get("net.dynamics", False) != settings.net.dynamics:
+        command = "selfplay" if settings.net.dynamics else "muzero"
+        raise ValueError(f"run.dir: {folder.path} is a run of azero {command}, and resumes only so")
     for key in CODE:  # never taken from the folder: opening a stranger's run must not run their code
         if (old.get(key) is None) != (new[key] is None):
             need = f"{key}={old[key]}" if old.get(key) else f"no {key}"

@@ -18,7 +18,7 @@ from azero.training.loop import Loop, Status
 from azero.training.resume import check_game, reconciled
 from azero.training.runtime import LocalRuntime, Runtime
 from azero.training.settings import Settings, resolved
-from azero.training.state import State
+from azero.training.state import ALPHAZERO, Method, State
 from azero.training.worker import Spec, warm_up
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,10 @@ class Outcome:
 
 
 def train(
-    settings: Settings, given: Collection[str] = (), show: Callable[[Status], None] = lambda status: None
+    settings: Settings,
+    given: Collection[str] = (),
+    show: Callable[[Status], None] = lambda status: None,
+    method: Method = ALPHAZERO,
 ) -> Outcome:
     """Start the run in `settings.run.dir`, or resume it. `given` names the settings that the user chose."""
     game, device = settings.game.make(), hardware.choose_device(settings.device)
@@ -46,7 +49,7 @@ def train(
     )
     if game.source is not None:
         games.check(game)
-    folder = RunFolder(settings.run.dir or Path("checkpoints", game.label))
+    folder = RunFolder(settings.run.dir or settings.default_folder(game))
     if folder.exists:
         if "recipe" not in folder.describe()[1]:
             raise ValueError(f"run.dir: {folder.path} is not a self-play run; choose another folder")
@@ -57,7 +60,7 @@ def train(
     if parent is not None:
         settings = _following(settings, game, parent)
     settings = resolved(settings, game, hardware.cores(), device)
-    state = State(settings, game, sources, device, folder)
+    state = State(settings, game, sources, device, folder, method)
     if parent is not None:
         state.inherit(parent)
     remote = settings.runtime.address is not None

@@ -1,14 +1,13 @@
 """Self-play: many games at once, each moving as soon as its own search is done."""
 
-import time
 from collections import deque
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from azero.search.apv import Rollouts
 from azero.search.encoding import first_row, new_encoder, play_row
-from azero.search.model import Evaluator, Model, gather, new_model, scatter, tree_width
+from azero.search.latent import leaves_for
+from azero.search.model import Evaluator, Model, new_model
 from azero.search.puct import is_done
 from azero.search.roots import conclude
 from azero.search.settings import SearchSettings
@@ -55,6 +54,7 @@ POLICY = np.dtype(
         *((name, np.float64) for name in ("temperature", "lopsided", "lopsided_share", "hurry_share")),
         *((name, np.float64) for name in ("random_share", "resign_below")),
         *((name, np.int64) for name in ("simulations", "opening_moves", "random_moves", "simulated")),
+        ("keeps_trees", np.bool_),
     ],
     align=True,
 )
@@ -169,10 +169,10 @@ def _finish_search(forest: Forest, model: Model, table: Table, t: int) -> None:
     side = int(value > policy.lopsided) - int(value < -policy.lopsided)
     seat.streak = seat.streak + side if seat.streak * side > 0 else side
     seat.hurried = abs(value) > DOUBT if seat.hurried else seat.may_hurry and abs(seat.streak) >= HURRY_AFTER
-    if forest.config.gumbel:  # sequential halving starts afresh; the cache still saves the evaluations
-        clear(forest, t)
-    else:
+    if policy.keeps_trees:
         keep_subtree(forest, t, action, forest.nodes.shape[1] - policy.simulations - 1)
+    else:
+        clear(forest, t)
     _begin_search(forest, table, t)
 
 
@@ -208,15 +208,14 @@ class SelfPlay:
         self, game: Game, settings: Settings, search: SearchSettings, evaluator: Evaluator, seed: list[int]
     ) -> None:
         play, count, length = settings.play, settings.play.parallel or 1, game.max_length
-        self.game, self.evaluator, self._resigns = game, evaluator, play.resign
-        self.evaluations, self.inference_seconds = 0, 0.0
+        self.game, self._resigns = game, play.resign
         self._rng = np.random.default_rng(seed)
-        self._rollouts = Rollouts(game, search) if search.name == "apv" else None
         self._outlooks: deque[tuple[float, float]] = deque(maxlen=10 * CALIBRATION_GAMES)
         encoder = new_encoder(game, settings.net.history, settings.net.hints)
-        slots = search.simulations * (1 if search.name == "gumbel" else 4) + 1
+        self.leaves = leaves = leaves_for(game, encoder, evaluator, search)
+        slots = search.simulations * (4 if leaves.keeps_trees else 1) + 1
         self.forest = new_forest(
-            search, trees=count, slots=slots, actions=game.actions, width=tree_width(encoder), seed=seed
+            search, trees=count, slots=slots, actions=game.actions, width=leaves.width, seed=seed
         )
         # A won game goes on while the score can grow, so that dead stones are captured before the end.
         self.forest.config["trust_proofs"] = search.score_weight == 0
@@ -227,6 +226,7 @@ class SelfPlay:
         for name in set(POLICY.names or ()) & set(vars(play)):
             policy[name] = getattr(play, name)
         policy["simulations"], policy["resign_below"] = search.simulations, NEVER
+        policy["keeps_trees"] = leaves.keeps_trees
         self.table = Table(
             policy,
             seats=np.zeros(count, SEAT),
@@ -251,15 +251,7 @@ class SelfPlay:
 
     def step(self) -> list[Episodes]:
         """Run one batch through the network. Returns the games that ended."""
-        rollouts = self._rollouts
-        if count := (rollouts.gather if rollouts else gather)(self.forest, self.model, 1, NO_LIMIT):
-            started = time.perf_counter()
-            outputs = self.evaluator(self.model.planes[:count])
-            self.inference_seconds += time.perf_counter() - started
-            self.evaluations += count
-            scatter(self.forest, self.model, outputs.policy, outputs.value, outputs.score)
-        if rollouts:
-            rollouts.collect(self.forest)
+        self.leaves.answer(self.forest, self.model, 1, NO_LIMIT)
         ended = self.table.ended[: advance(self.forest, self.model, self.table)].tolist()
         episodes = [self._episode(t) for t in ended]
         for t in ended:

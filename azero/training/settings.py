@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from math import ceil, inf, log
+from pathlib import Path
 
 from azero.network.settings import NetSettings
 from azero.search.settings import SearchSettings
@@ -52,10 +53,13 @@ class ReplaySettings:
     outcome_weight: float = 0.3  # the result's share of the value target; the rest is a λ-return
     lam: float = 0.92  # of that return, over the search's values
     max_age: int = 30  # games from weights more versions old than this are dropped
+    priority: float = 0.0  # α: a position is drawn in proportion to its value's error ** α; 0 is uniform
+    correction: float = 1.0  # β: how much of that bias the importance weights undo
 
     def __post_init__(self) -> None:
         sizes = {"capacity": (1, 10**9), "window": (1, inf), "max_age": (1, inf)}
-        check_ranges(self, "replay.", **sizes, growth=(0, 1), outcome_weight=(0, 1), lam=(0, 1))
+        shares = dict.fromkeys(("growth", "outcome_weight", "lam", "priority", "correction"), (0, 1))
+        check_ranges(self, "replay.", **sizes, **shares)
 
 
 @dataclass
@@ -71,6 +75,8 @@ class TrainSettings:
     value_weight: float = 1.5  # the policy's is 1
     ownership_weight: float = 2.0
     score_weight: float = 0.5
+    unroll: int = 3  # MuZero: how many moves the dynamics network is trained to follow
+    board_weight: float = 10.0  # MuZero: of the loss for guessing the input planes after each of them
     precision: str = "auto"  # float32, or bfloat16 mixed with it; auto takes the faster
     loss_path: str | None = None  # a Python file with your own extra_losses(outputs, batch)
     optimizer_path: str | None = None  # a Python file with your own make_optimizer(model)
@@ -80,6 +86,7 @@ class TrainSettings:
         check_choice("train.precision", self.precision, ("auto", "float32", "bfloat16"))
         names = ("rate", "muon_rate", "weight_decay", "value_weight", "ownership_weight", "score_weight")
         check_ranges(self, "train.", **dict.fromkeys(names, (0, inf)))
+        check_ranges(self, "train.", unroll=(1, 50), board_weight=(0, inf))
         check_ranges(
             self, "train.", batch=(2, 65_536), reuse=(0.01, 1000), final_rate=(0, 1), average=(1, inf)
         )
@@ -139,6 +146,9 @@ class Settings:
         check_ranges(self.search, "search.", simulations=(2, 100_000))
         check_choice("device", self.device, ("auto", "cpu", "cuda"))
 
+    def default_folder(self, game: Game) -> Path:
+        return Path("checkpoints", game.label + "-muzero" * self.net.dynamics)
+
     @property
     def in_turns(self) -> bool:
         """Whether play and training take turns, with no eye on the clock, so that a seed repeats exactly."""
@@ -155,13 +165,14 @@ USUAL_TREE_BYTES, MOST_TREE_BYTES = 2 << 30, 16 << 30
 def resolved(settings: Settings, game: Game, cores: int, device: str) -> Settings:
     """`settings` with every choice that shapes the run made. They are stored, so they never change."""
     run, net, play, gpu = settings.run, settings.net, settings.play, device == "cuda"
-    if run.minutes is None:
-        effort = (run.games or 0) / GAMES_PER_CORE_MINUTE
-    else:
-        effort = run.minutes * (GPU_CORES if gpu else settings.workers or cores)
+    effort = min(
+        (run.games or inf) / GAMES_PER_CORE_MINUTE,
+        (run.minutes or inf) * (GPU_CORES if gpu else settings.workers or cores),
+    )
     _, blocks, channels = next(tower for tower in TOWERS if effort * min(1, 81 / game.area) <= tower[0])
     blocks = min(blocks, 2) if game.area <= 16 else blocks
-    tree_bytes = 4 * settings.search.simulations * (8 * game.state_size + 12 * game.actions)
+    state_bytes = max(8 * game.state_size, net.dynamics * game.area * (net.channels or channels))
+    tree_bytes = 4 * settings.search.simulations * (state_bytes + 12 * game.actions)
     parallel = min(1024 if gpu else 64, -(-(run.games or 10**9) // 8), max(1, USUAL_TREE_BYTES // tree_bytes))
     if (play.parallel or parallel) * tree_bytes > MOST_TREE_BYTES:
         raise ValueError(

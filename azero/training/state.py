@@ -2,8 +2,9 @@
 
 import logging
 from collections import deque
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,17 +42,37 @@ class Counters:
     starts: int = 0  # each gives the workers new seeds
 
 
+class Method(NamedTuple):
+    """What a run learns by. The learner takes the replay's `lesson`."""
+
+    replay: Callable[[Game, Settings], Replay]
+    learner: type[Learner]
+
+
+def _replay(game: Game, settings: Settings) -> Replay:
+    return Replay(new_encoder(game, settings.net.history, settings.net.hints), settings.replay)
+
+
+ALPHAZERO = Method(_replay, Learner)
+
+
 class State:
     def __init__(
-        self, settings: Settings, game: Game, sources: Sources, device: str, folder: RunFolder
+        self,
+        settings: Settings,
+        game: Game,
+        sources: Sources,
+        device: str,
+        folder: RunFolder,
+        method: Method = ALPHAZERO,
     ) -> None:
         self.settings, self.game, self.sources, self.folder = settings, game, sources, folder
         self.counters, self.ladder = Counters(), Ladder()
-        self.replay = Replay(new_encoder(game, settings.net.history, settings.net.hints), settings.replay)
+        self.replay = method.replay(game, settings)
         train = settings.train
         if settings.in_turns and train.precision == "auto" and device == "cpu":  # which would time both
             train = replace(train, precision="float32")
-        self.learner = Learner(shape_of(game, settings.net), train, sources, device, settings.seed)
+        self.learner = method.learner(shape_of(game, settings.net), train, sources, device, settings.seed)
         self._description = describe_game(game)
         self._unsaved: deque[Episodes] = deque()
         self._unsaved_rows = 0
@@ -102,7 +123,7 @@ class State:
             if key != "runtime"
         }
         settings["run"] = {"minutes": self.settings.run.minutes, "games": self.settings.run.games}
-        kind = "tower" if self.sources.network is None else "file"
+        kind = "muzero" if self.settings.net.dynamics else "tower" if self.sources.network is None else "file"
         weights, notes = self.learner.weights(), {"settings": settings}
         return Checkpoint(kind, self._description, self.settings.net, weights, self._probe(), progress, notes)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from azero.arena.agent import Agent, fitted
 from azero.arena.match import play_match
 from azero.network import checkpoint as checkpoints
-from azero.network.inference import Inference
+from azero.network.learned import make_inference
 from azero.network.settings import shape_of
 from azero.search.player import Player
 from azero.search.settings import SearchSettings
@@ -68,7 +68,7 @@ class Worker:
         precision = settings.net.inference
         if settings.in_turns and precision == "auto":
             precision = "int8"
-        self.inference = Inference(
+        self.inference = make_inference(
             shape, device=spec.device, threads=1, precision=precision, source=spec.network_source
         )
         self.selfplay = SelfPlay(spec.game, settings, fitted(settings.search, shape), self.inference, seed)
@@ -87,7 +87,7 @@ class Worker:
 
     def _play(self, task: Play) -> Report:
         selfplay, deadline = self.selfplay, time.perf_counter() + task.seconds
-        before = selfplay.simulations, selfplay.evaluations, selfplay.inference_seconds
+        before = selfplay.simulations, selfplay.leaves.evaluations, selfplay.leaves.seconds
         ended = selfplay.step()
         while (len(ended) < task.games or time.perf_counter() < deadline) and not self.stop.is_set():
             ended += selfplay.step()
@@ -95,8 +95,8 @@ class Worker:
             version=task.version,
             episodes=concatenate(ended) if ended else None,
             simulations=selfplay.simulations - before[0],
-            evaluations=selfplay.evaluations - before[1],
-            inference_seconds=selfplay.inference_seconds - before[2],
+            evaluations=selfplay.leaves.evaluations - before[1],
+            inference_seconds=selfplay.leaves.seconds - before[2],
             back_end=self.inference.name,
         )
 

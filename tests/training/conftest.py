@@ -9,12 +9,12 @@ def selfplay(tmp_path, monkeypatch, tmp_path_factory):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
 
-    def run(*overrides, folder="run"):
+    def run(*overrides, folder="run", command="selfplay"):
         small = (
             "game=tictactoe runtime=local workers=1 device=cpu net.blocks=1 net.channels=16 train.batch=32"
         )
         budget = [] if any(word.startswith("run.minutes") for word in overrides) else ["run.games=24"]
-        main(["selfplay", *small.split(), *budget, f"run.dir={folder}", *overrides])
+        main([command, *small.split(), *budget, f"run.dir={folder}", *overrides])
         return tmp_path / folder
 
     return run

@@ -4,43 +4,22 @@ import dataclasses
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from training.recorded import episode
 
 import games
 from azero.search.encoding import draw_planes, new_encoder, row_of
 from azero.search.model import Outputs
 from azero.search.settings import SearchSettings
-from azero.training.episodes import WEIGHT_MAX, Episodes, concatenate
+from azero.training.episodes import concatenate
 from azero.training.health import diagnose
+from azero.training.learner import losses
 from azero.training.replay import Replay
 from azero.training.selfplay import SelfPlay, resign_threshold
 from azero.training.settings import PlaySettings, ReplaySettings, Settings, resolved
 from games.go import planes
-
-
-def episode(game, moves, targets, values=None, outcome=None):
-    """One game. `targets` gives, by ply, the policy by move name."""
-    line = [game.start()]
-    for move in moves.split():
-        line.append(line[-1].play(move))
-    end, owners = line[-1], np.zeros(game.area if game.ownership else 0, np.int8)
-    if game.ownership:
-        game.kernels.ownership(end.state, end.params, owners)
-    entries = [(line[ply].action_of(move), p) for ply in sorted(targets) for move, p in targets[ply].items()]
-    return Episodes(
-        end.params[None],
-        np.array([end.ply], np.int32),
-        np.array([end.outcome if outcome is None else outcome], np.int8),
-        np.array([True]),
-        np.array([end.score or 0], np.float32),
-        owners[None],
-        np.array([each.action for each in line[1:]], np.uint16),
-        np.array(values or [0] * end.ply, np.float32),
-        np.array([len(targets.get(ply, ())) for ply in range(end.ply)], np.uint16),
-        np.array([action for action, _ in entries], np.uint16),
-        np.array([round(p * WEIGHT_MAX) for _, p in entries], np.uint16),
-    )
 
 
 def batch_of(game, episodes, count=200, history=0, **settings):
@@ -178,3 +157,39 @@ def test_collapsed_games_are_named():
     passes = concatenate([episode(game, "pass pass", {})] * 200)
     assert set(diagnose(game, passes, [])) == {"short", "opening", "colour"}
     assert diagnose(games.make("connect4"), played(games.make("connect4"), 200), []) == {}
+
+
+def prioritized(games_played, **settings):
+    """A replay in which every game has the same three positions."""
+    game = games.make("tictactoe")
+    one = episode(game, "a1 b1 a2 b2 a3", {ply: {"c3": 1.0} for ply in range(3)})
+    replay = Replay(new_encoder(game, 0, True), ReplaySettings(**settings))
+    replay.add(concatenate([one] * games_played))
+    return replay, one
+
+
+@given(st.floats(0.1, 1), st.floats(0, 1), st.lists(st.floats(-2, 2), min_size=3, max_size=3))
+def test_priorities_set_the_odds_and_weights_undo_them(alpha, beta, errors):
+    (replay, _), rng = prioritized(5, priority=alpha, correction=beta), np.random.default_rng(0)
+    replay.reprioritize(np.take(errors, replay.draw(2000, rng)[0]["ply"]))
+    rows, weights = replay.draw(20_000, rng)
+    odds = (np.abs(errors) + 0.05) ** alpha
+    assert np.bincount(rows["ply"]) / 20_000 == pytest.approx(odds / odds.sum(), abs=0.015)
+    corrected = odds ** (1 - beta)
+    assert np.bincount(rows["ply"], weights) / 20_000 == pytest.approx(corrected / corrected.sum(), abs=0.03)
+
+
+def test_priorities_stay_with_their_positions_as_the_window_slides():
+    (replay, one), rng = prioritized(4, priority=1, capacity=12), np.random.default_rng(0)
+    replay.reprioritize(np.where(replay.draw(2000, rng)[0]["ply"] == 1, np.nan, 0))
+    for _ in range(2):
+        replay.add(one)
+    assert replay.episodes.games == 4
+    rows = replay.draw(5000, rng)[0]
+    assert (rows["ply"][rows["game"] < 2] == 1).mean() == pytest.approx(2.05 / 2.15, abs=0.02)
+
+
+def test_importance_weights_scale_each_rows_loss():
+    batch = {"policy": torch.eye(2), "value": torch.tensor([1.0, 0.5]), "weight": torch.tensor([0.0, 2.0])}
+    terms = losses({"policy": torch.tensor([[0.0, 9.0], [0.0, 0.0]]), "value": torch.zeros(2)}, batch)
+    assert (terms["policy"], terms["value"]) == pytest.approx((np.log(2), 0.25))
