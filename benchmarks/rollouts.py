@@ -122,8 +122,8 @@ def importing(count: int) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=3.0, help="for the speeds; 0 skips them")
-    parser.add_argument("--games", type=int, default=40, help="in the match; 0 skips it")
-    parser.add_argument("--move-seconds", type=float, default=0.1, help="a move, in the match")
+    parser.add_argument("--games", type=int, default=50, help="in the match; 0 skips it")
+    parser.add_argument("--move-seconds", type=float, default=0.5, help="a move, in the match")
     parser.add_argument("--seed", type=int, default=0, help="of the match")
     parser.add_argument("--records", type=int, default=50_000, help="to import; 0 skips that")
     options = parser.parse_args()
