@@ -4,12 +4,20 @@ import os
 import shutil
 
 import psutil
+from llvmlite import binding
 
 
 def cores() -> int:
     """How many processors this process may use."""
     process = psutil.Process()
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
+
+
+def core_speed() -> float:
+    """A core's rough worth in training. An x86 one needs VNNI instructions to count in full."""
+    features = binding.get_host_cpu_features()
+    lacks_them = features.get("sse2") and not any(map(features.get, ("avx512vnni", "avxvnni")))
+    return 0.4 if lacks_them else 1.0
 
 
 def choose_device(device: str) -> str:

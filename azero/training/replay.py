@@ -7,7 +7,7 @@ import numpy as np
 from azero.search.encoding import Encoder, draw_planes, first_row, play_row, turn_planes
 from azero.search.model import score_unit
 from azero.training.episodes import Episodes
-from azero.training.settings import ReplaySettings
+from azero.training.settings import SMALLEST_WINDOW, ReplaySettings
 from games import rules
 from games.compiler import inline_kernel, kernel
 from games.rng import new_rng, random_below, random_unit
@@ -166,8 +166,8 @@ class Replay:
 
     def __len__(self) -> int:
         """How many positions the window holds."""
-        wanted = min(self.settings.capacity, int(self.settings.window + self.settings.growth * self.total))
-        return min(len(self._rows.array), wanted)
+        wanted = int((self.settings.window or SMALLEST_WINDOW) + self.settings.growth * self.total)
+        return min(len(self._rows.array), self.settings.capacity, wanted)
 
     @property
     def episodes(self) -> Episodes:

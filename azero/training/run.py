@@ -17,13 +17,11 @@ from azero.training.folder import RunFolder
 from azero.training.loop import Loop, Status
 from azero.training.resume import check_game, reconciled
 from azero.training.runtime import LocalRuntime, Runtime
-from azero.training.settings import Settings, resolved
+from azero.training.settings import GPU_WORKERS, Settings, resolved
 from azero.training.state import ALPHAZERO, Method, State
 from azero.training.worker import Spec, warm_up
 
 log = logging.getLogger(__name__)
-
-GPU_WORKERS = 4  # more processes than this only queue for the card
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from math import ceil, inf, log
 from pathlib import Path
 
+from azero import hardware
 from azero.network.settings import NetSettings
 from azero.search.settings import SearchSettings
 from azero.validation import check_choice, check_ranges
@@ -28,7 +29,7 @@ class RunSettings:
 class PlaySettings:
     """How self-play games go."""
 
-    parallel: int | None = None  # games that each worker plays at once; default 64, or 1024 on a GPU
+    parallel: int | None = None  # games that each worker plays at once; default 32, or 1024 on a GPU
     temperature: float = 1.0  # search=puct: for the opening moves; afterwards the most visited is played
     opening_moves: int | None = None  # search=puct: how many those are; default a quarter of the cells
     random_share: float | None = None  # of games, which start with some uniformly random moves
@@ -48,8 +49,8 @@ class PlaySettings:
 @dataclass
 class ReplaySettings:
     capacity: int = 2_000_000  # the most positions in the window
-    window: int = 15_000  # positions at first
-    growth: float = 0.25  # the share of all positions so far that is added to that
+    window: int | None = None  # positions at first; default 15 for each game in play, and at least 1,000
+    growth: float = 0.15  # the share of all positions so far that is added to that
     outcome_weight: float = 0.3  # the result's share of the value target; the rest is a λ-return
     lam: float = 0.92  # of that return, over the search's values
     max_age: int = 30  # games from weights more versions old than this are dropped
@@ -64,7 +65,7 @@ class ReplaySettings:
 
 @dataclass
 class TrainSettings:
-    batch: int | None = None  # default 256, or 1024 on a GPU
+    batch: int | None = None  # default 128, or 256 in a long run, or 1024 on a GPU
     reuse: float = 4.0  # how often each position is trained on
     optimizer: str = "muon"  # muon (for the tower, with Adam for the rest), adam or sgd
     rate: float = 0.003  # Adam's or SGD's
@@ -156,8 +157,20 @@ class Settings:
 
 
 # The tower for a run of up to so many core-minutes on 81 cells, as (limit, blocks, channels).
-TOWERS = ((3, 3, 32), (12, 4, 32), (50, 5, 32), (400, 6, 48), (3000, 6, 64), (20_000, 6, 128), (inf, 10, 128))
+TOWERS = (
+    (2, 4, 16),
+    (5, 3, 32),
+    (12, 4, 32),
+    (50, 5, 32),
+    (400, 6, 48),
+    (3000, 6, 64),
+    (20_000, 6, 128),
+    (inf, 10, 128),
+)
+LONG_RUN = 50  # core-minutes
+SMALLEST_WINDOW = 1000
 GPU_CORES = 300  # a rough guess at how many cores a GPU is worth
+GPU_WORKERS = 4  # more processes than this only queue for the card
 GAMES_PER_CORE_MINUTE = 500
 USUAL_TREE_BYTES, MOST_TREE_BYTES = 2 << 30, 16 << 30
 
@@ -165,16 +178,19 @@ USUAL_TREE_BYTES, MOST_TREE_BYTES = 2 << 30, 16 << 30
 def resolved(settings: Settings, game: Game, cores: int, device: str) -> Settings:
     """`settings` with every choice that shapes the run made. They are stored, so they never change."""
     run, net, play, gpu = settings.run, settings.net, settings.play, device == "cuda"
+    workers = settings.workers or (min(cores, GPU_WORKERS) if gpu else cores)
     effort = min(
         (run.games or inf) / GAMES_PER_CORE_MINUTE,
-        (run.minutes or inf) * (GPU_CORES if gpu else settings.workers or cores),
+        (run.minutes or inf) * (GPU_CORES if gpu else workers * hardware.core_speed()),
     )
     _, blocks, channels = next(tower for tower in TOWERS if effort * min(1, 81 / game.area) <= tower[0])
     blocks = min(blocks, 2) if game.area <= 16 else blocks
+    channels = max(channels, 32) if net.dynamics or game.area <= 16 else channels
     state_bytes = max(8 * game.state_size, net.dynamics * game.area * (net.channels or channels))
     tree_bytes = 4 * settings.search.simulations * (state_bytes + 12 * game.actions)
-    parallel = min(1024 if gpu else 64, -(-(run.games or 10**9) // 8), max(1, USUAL_TREE_BYTES // tree_bytes))
-    if (play.parallel or parallel) * tree_bytes > MOST_TREE_BYTES:
+    parallel = min(1024 if gpu else 32, -(-(run.games or 10**9) // 8), max(1, USUAL_TREE_BYTES // tree_bytes))
+    parallel = play.parallel or parallel
+    if parallel * tree_bytes > MOST_TREE_BYTES:
         raise ValueError(
             f"play.parallel × search.simulations needs over {MOST_TREE_BYTES >> 30} GB of trees a worker"
         )
@@ -182,15 +198,19 @@ def resolved(settings: Settings, game: Game, cores: int, device: str) -> Setting
     random_share = (0.3 if game.vary else 0.8) if play.random_share is None else play.random_share
     branching = max(2, len(game.start().legal_actions()))
     random_moves = play.random_moves or max(1, min(ceil(log(1e6, branching)), game.max_length // 2))
+    # Early games go stale within seconds, but the window must hold those that end at about the same time.
+    window = max(SMALLEST_WINDOW, 15 * parallel * workers)
+    batch = 1024 if gpu else 256 if effort > LONG_RUN else 128
     return replace(
         settings,
         net=replace(net, blocks=net.blocks or blocks, channels=net.channels or channels),
         play=replace(
             play,
-            parallel=play.parallel or parallel,
+            parallel=parallel,
             random_share=random_share,
             random_moves=random_moves,
             opening_moves=max(8, game.area // 4) if play.opening_moves is None else play.opening_moves,
         ),
-        train=replace(settings.train, batch=settings.train.batch or (1024 if gpu else 256)),
+        replay=replace(settings.replay, window=settings.replay.window or window),
+        train=replace(settings.train, batch=settings.train.batch or batch),
     )

@@ -16,6 +16,8 @@ play:
   shortlist: false
   lopsided: 1.0
 replay:
+  window: 15000
+  growth: 0.25
   outcome_weight: 1.0
 train:
   optimizer: sgd

@@ -231,7 +231,9 @@ def test_every_game_trains_and_plays(selfplay, name):
     chosen = (
         [f"game={name}"] if name in GAMES else ["game=file", f"game.path={ROOT / name}", "net.channels=32"]
     )
-    folder = selfplay(*chosen, "run.games=4", "search.simulations=4", "train.batch=8", "eval.games=0", command="muzero")
+    folder = selfplay(
+        *chosen, "run.games=4", "search.simulations=4", "train.batch=8", "eval.games=0", command="muzero"
+    )
     agent = azero.load(folder, game=game)
     assert agent.checkpoint.kind == "muzero"
     assert agent.checkpoint.progress["steps"] > 0

@@ -1,0 +1,74 @@
+"""MuZero's self-play beside AlphaZero's, and the cost of prioritized sampling, on one core.
+
+    python benchmarks/muzero.py MUZERO_RUN ALPHAZERO_RUN
+
+The two networks must be for one game, with towers of one size. The exit status is 1 if a goal is missed.
+"""
+
+import argparse
+import sys
+from dataclasses import replace
+
+import numpy as np
+import psutil
+
+from azero.network import checkpoint as checkpoints
+from azero.plugins import Sources
+from azero.training.bench import rate
+from azero.training.episodes import concatenate
+from azero.training.folder import RunFolder
+from azero.training.settings import ReplaySettings, Settings, resolved
+from azero.training.state import State
+from azero.training.worker import Play, Spec, Worker
+
+SPEED_GOAL, COST_GOAL, POSITIONS = 0.5, 0.05, 1_000_000
+ROUNDS, SECONDS = 3, 5  # a run gives its workers new weights, which empties their caches, this often
+
+
+def selfplay(stored, game):
+    """Each network's simulations a second, taken in turns, and the last one's games."""
+    specs = [Spec(game, resolved(Settings(net=each.net), game, 1, "cpu"), None, "cpu") for each in stored]
+    workers, reports = [Worker(spec, [0]) for spec in specs], [[], []]
+    for _ in range(1 + ROUNDS):
+        for worker, checkpoint, own in zip(workers, stored, reports, strict=True):
+            own.append(worker.work(Play(0, SECONDS), checkpoint.to_bytes()))
+    speeds = [sum(r.simulations for r in own[1:]) / sum(r.seconds for r in own[1:]) for own in reports]
+    return speeds, concatenate([r.episodes for r in reports[1] if r.episodes is not None])
+
+
+def sampling(net, game, episodes):
+    """The seconds of a step, and of its drawing and reprioritizing when every priority is the lowest."""
+    replay = ReplaySettings(POSITIONS, POSITIONS, priority=1.0)
+    settings = resolved(Settings(net=net, replay=replay), game, 1, "cpu")
+    state, rng = State(settings, game, Sources(), "cpu", RunFolder("")), np.random.default_rng(0)
+    replay, batch = state.replay, settings.train.batch
+    state.learner.use_threads(1)
+    while len(replay) < POSITIONS:
+        replay.add(episodes._replace(values=np.repeat(episodes.outcomes, episodes.lengths).astype("f")))
+
+    def draw():
+        replay.draw(batch, rng)
+        replay.reprioritize(np.zeros(batch))
+        return 1
+
+    drawing, lesson = 1 / rate(draw, 1), replay.lesson(batch, rng)
+    return 1 / rate(lambda: state.learner.step(lesson, 0) or 1, 2), drawing
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("networks", nargs=2)
+    stored = [checkpoints.read(checkpoints.find(each)) for each in parser.parse_args().networks]
+    if replace(stored[0].net, dynamics=False) != stored[1].net or not stored[0].net.dynamics:
+        sys.exit("give a MuZero network, then an AlphaZero one of the same size")
+    psutil.Process().cpu_affinity(psutil.Process().cpu_affinity()[:1])
+    game = stored[1].matching_game(stored[0].matching_game())
+    (ours, theirs), episodes = selfplay(stored, game)
+    print(f"Simulations a second: MuZero {ours:,.0f}, AlphaZero {theirs:,.0f}: {ours / theirs:.2f}x")
+    step, drawing = sampling(stored[1].net, game, episodes)
+    print(f"Prioritized sampling: {1000 * drawing:.2f} ms, {drawing / step:.1%} of a step")
+    sys.exit(ours < SPEED_GOAL * theirs or drawing > COST_GOAL * step)
+
+
+if __name__ == "__main__":
+    main()
