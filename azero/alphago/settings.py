@@ -111,6 +111,8 @@ class Settings:
             raise ValueError(f"azero alphago learns Go, not {self.game.name}")
         if sum(map(bool, (self.sgf, self.replay, self.teacher))) > 1:
             raise ValueError("the games come from one of sgf, replay and teacher")
+        if self.net.dynamics:
+            raise ValueError("net.dynamics is for azero muzero")
         if None in (self.net.blocks, self.net.channels, self.train.batch):
             raise ValueError("net.blocks, net.channels and train.batch must be numbers")
 

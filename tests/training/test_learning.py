@@ -13,9 +13,9 @@ from azero.search.settings import SearchSettings
 ROOT = Path(__file__).parents[2]
 
 
-def lost_lines(source):
-    """Every line of play that beats the network, in either colour, at 8 simulations with proofs off."""
-    agent = azero.load(source, search=SearchSettings(simulations=8, proofs=False), seed=0)
+def lost_lines(source, simulations=8):
+    """Every line of play that beats the network, in either colour, with proofs off."""
+    agent = azero.load(source, search=SearchSettings(simulations=simulations, proofs=False), seed=0)
     lost = []
     for colour in (0, 1):
         positions = [agent.game.start()]
@@ -39,6 +39,21 @@ def test_tic_tac_toe_is_learned_perfectly(selfplay, recipe):
     )
     assert lost_lines(checkpoints.in_run(folder)[0])
     assert lost_lines(folder) == []
+
+
+def test_muzero_learns_the_rules_of_tic_tac_toe_well_enough_to_search(selfplay):
+    folder = selfplay("run.games=3000", "net.channels=32", "eval.games=0", command="muzero")
+    raw, searching = (azero.load(folder, search=SearchSettings(simulations=n), seed=0) for n in (0, 100))
+    assert play_match(searching, azero.Random(seed=0), raw.game, 200, seed=0).score > 0.8
+    position = raw.game.start().play("a1").play("b1").play("a2").play("b2")
+    best = searching.analyze(position).candidates[0]
+    assert (best.move, best.value) == ("a3", pytest.approx(1, abs=0.25))
+
+
+@pytest.mark.slow
+def test_muzero_loses_to_no_line_of_tic_tac_toe_after_five_minutes(selfplay):
+    chosen = ("net.blocks=null", "net.channels=null", "train.batch=null", "workers=null")
+    assert lost_lines(selfplay("run.minutes=5", *chosen, command="muzero"), 200) == []
 
 
 @pytest.mark.parametrize("root", ["gumbel", "puct"])
