@@ -59,7 +59,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("networks", nargs=2)
     stored = [checkpoints.read(checkpoints.find(each)) for each in parser.parse_args().networks]
-    if replace(stored[0].net, dynamics=False) != stored[1].net or not stored[0].net.dynamics:
+    if (
+        replace(stored[0].net, dynamics=False, dynamics_blocks=None) != stored[1].net
+        or not stored[0].net.dynamics
+    ):
         sys.exit("give a MuZero network, then an AlphaZero one of the same size")
     psutil.Process().cpu_affinity(psutil.Process().cpu_affinity()[:1])
     game = stored[1].matching_game(stored[0].matching_game())

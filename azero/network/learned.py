@@ -25,7 +25,7 @@ class LearnedInference(Inference):
     def __init__(self, shape: Shape, **options: Any) -> None:
         super().__init__(shape, **options)
         self.channels = shape.channels
-        self._dynamics = Inference(replace(shape, planes=shape.channels), **options)
+        self._dynamics = Inference(replace(shape, planes=shape.channels, blocks=shape.dynamics), **options)
 
     @property
     def learned(self) -> "LearnedInference":
@@ -41,11 +41,10 @@ class LearnedInference(Inference):
         stored = checkpoint.weights.items()
         first = {name: each for name, each in stored if not name.startswith((DYNAMICS, "board."))}
         second = {name.removeprefix(DYNAMICS): each for name, each in stored if name.startswith(DYNAMICS)}
-        if second.keys() != {name for name in first if name.startswith(("stem.", "blocks."))}:
-            raise ValueError("the checkpoint's weights do not fit the network that it describes")
+        second |= {name: each for name, each in first.items() if not name.startswith(("stem.", "blocks."))}
         super().load(replace(checkpoint, weights=first))
         probe = self._marked(self.represent(checkpoint.probe))
-        self._dynamics.load(replace(checkpoint, weights=first | second, probe=probe))
+        self._dynamics.load(replace(checkpoint, weights=second, probe=probe))
 
     def _marked(self, imagined: Imagined) -> np.ndarray:
         """The latents, each marked with a move that its policy might play."""

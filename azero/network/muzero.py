@@ -32,7 +32,7 @@ class Dynamics(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.stem = ConvNorm(shape.channels, shape.channels, 3)
-        self.blocks = nn.Sequential(*(Block(shape.channels) for _ in range(shape.blocks)))
+        self.blocks = nn.Sequential(*(Block(shape.channels) for _ in range(shape.dynamics)))
 
     def forward(self, x: Tensor, marks: Tensor) -> Tensor:
         latent = x.permute(0, 2, 3, 1)[..., marks.shape[1] :].clamp(max=LATENT_MAX) * (1 / LATENT_MAX)

@@ -16,11 +16,14 @@ class NetSettings:
     hints: bool = True  # the game's hand-made planes, such as liberties
     extra_heads: bool = True  # ownership and score, where the game offers them
     dynamics: bool = False  # MuZero: learn the rules too, and search in that model
+    dynamics_blocks: int | None = None  # of that model; default half of `blocks`, rounded up
     path: str | None = None  # a Python file with your own make_network(shape)
     inference: str = "auto"  # on a CPU: int8 where it is accurate, float, or auto for the faster
 
     def __post_init__(self) -> None:
-        check_ranges(self, "net.", blocks=(1, 80), channels=(4, 1024), history=(0, 16))
+        check_ranges(
+            self, "net.", blocks=(1, 80), channels=(4, 1024), history=(0, 16), dynamics_blocks=(1, 80)
+        )
         check_choice("net.inference", self.inference, ("auto", "int8", "float"))
         if self.dynamics and self.path is not None:
             raise ValueError("net.path: MuZero has its own networks, and cannot take yours")
@@ -39,7 +42,7 @@ class Shape:
     score: bool
     blocks: int
     channels: int
-    dynamics: bool = False
+    dynamics: int = 0  # the blocks of MuZero's dynamics network
 
     @property
     def actions(self) -> int:
@@ -66,7 +69,7 @@ def shape_of(game: Game, net: NetSettings) -> Shape:
         score=net.extra_heads and game.score is not None,
         blocks=net.blocks,
         channels=net.channels,
-        dynamics=net.dynamics,
+        dynamics=(net.dynamics_blocks or -(-net.blocks // 2)) if net.dynamics else 0,
     )
 
 

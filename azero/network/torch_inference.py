@@ -34,7 +34,7 @@ class TorchEvaluator(BackEnd):
     def forward(self, planes: Tensor, dtype: torch.dtype) -> dict[str, Tensor]:
         with torch.no_grad():
             outputs = self.model(as_input(planes, dtype))
-        heads = heads_of(self.shape) + ["again"] * self.shape.dynamics
+        heads = heads_of(self.shape) + ["again"] * bool(self.shape.dynamics)
         answers = {head: outputs[head].float().contiguous() for head in heads}
         return answers | ({"latent": outputs["latent"].contiguous()} if self.shape.dynamics else {})
 

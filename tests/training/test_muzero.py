@@ -194,7 +194,7 @@ def test_unrolled_targets_follow_the_game_and_its_end_absorbs():
 )
 def test_inference_follows_the_unrolled_model(back_end, channels, tolerance):
     torch.manual_seed(0)
-    shape, rng = Shape(4, 5, 8, 2, 1, True, True, 2, channels, True), np.random.default_rng(0)
+    shape, rng = Shape(4, 5, 8, 2, 1, True, True, 2, channels, 1), np.random.default_rng(0)
     planes, marks = 255 * rng.integers(2, size=(64, 4, 5, 8), dtype="u1"), np.zeros((3, 64, 4, 5, 3), "u1")
     for each in marks.reshape(-1, 4, 5, 3):
         mark(each, action_codes(2, 1), 40, rng.integers(41))
