@@ -9,7 +9,7 @@ from azero.validation import check_ranges
 from games import GameSettings
 
 ABOUT = """
-Measure the rules, search, inference, self-play and training on one core, in under a minute.
+Measure the rules, search, inference, self-play and training on one core. 9x9 takes under a minute.
 It uses the game's shipped network, or one with random weights if there is none or you give a size.
 
   azero bench
