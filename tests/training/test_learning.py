@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import azero
 import games
 from azero.arena.match import play_match
 from azero.network import checkpoint as checkpoints
+from azero.search.player import Budget
 from azero.search.settings import SearchSettings
 
 ROOT = Path(__file__).parents[2]
@@ -45,9 +47,16 @@ def test_muzero_learns_the_rules_of_tic_tac_toe_well_enough_to_search(selfplay):
     folder = selfplay("run.games=3000", "net.channels=32", "eval.games=0", command="muzero")
     raw, searching = (azero.load(folder, search=SearchSettings(simulations=n), seed=0) for n in (0, 100))
     assert play_match(searching, azero.Random(seed=0), raw.game, 200, seed=0).score > 0.8
-    position = raw.game.start().play("a1").play("b1").play("a2").play("b2")
-    best = searching.analyze(position).candidates[0]
-    assert (best.move, best.value) == ("a3", pytest.approx(1, abs=0.25))
+    rng, imagined = np.random.default_rng(0), []
+    for _ in range(200):  # at depth 1, a move's value is the model's alone
+        position = raw.game.start()
+        while not position.over:
+            position = position.play(rng.choice(position.legal_actions()))
+        if position.winner is not None:
+            candidates = searching.search(position.previous, Budget(30, depth=1)).candidates
+            imagined += [each.value for each in candidates if position.previous.play(each.move).over]
+    assert len(imagined) > 100
+    assert np.mean(imagined) > 0.6  # every one of those moves wins
 
 
 @pytest.mark.slow
