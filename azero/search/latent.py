@@ -23,6 +23,9 @@ MOST_ONE_HOT = 12  # more kinds of action than this are marked in binary
 # The model never sees an illegal move played, so it has no idea what one leads to. It does learn to give
 # them no prior, and a move under this share of the best one's is left out.
 FAINTEST_PRIOR = 0.002
+# Nor does it know that a game is over, and its values drift once it has gone further past the end than
+# training unrolls. So a node with a value beyond this gets no moves, and every visit counts that value.
+DECIDED = 0.97
 
 
 class Imagined(NamedTuple):
@@ -99,7 +102,9 @@ def _gather(forest: Forest, model: Model, dream: Dream, per_tree: int, most_node
 
 
 @lean_kernel
-def _settle(forest: Forest, model: Model, policy: np.ndarray, latent: np.ndarray, again: np.ndarray) -> None:
+def _settle(
+    forest: Forest, model: Model, policy: np.ndarray, value: np.ndarray, latent: np.ndarray, again: np.ndarray
+) -> None:
     """Give each of `model.leaves` its latent and, below the root, its mover and its moves."""
     for index in range(len(latent)):
         leaf, logits = model.leaves[index], policy[index]
@@ -110,7 +115,7 @@ def _settle(forest: Forest, model: Model, policy: np.ndarray, latent: np.ndarray
         places, top, count = model.encoder.actions[leaf.facing, leaf.symmetry], -math.inf, 0
         for logit in logits:
             top = max(top, logit)
-        for action in range(len(logits)):
+        for action in range(0 if abs(value[index]) > DECIDED else len(logits)):
             if not logits[places[action]] < top + math.log(FAINTEST_PRIOR):
                 model.moves[count] = action
                 count += 1
@@ -155,7 +160,7 @@ class LatentLeaves(Leaves):
         ):
             if len(inputs):
                 outputs, latent, again = self._ask(network, inputs)
-                _settle(forest, waiting, outputs.policy, latent, again)
+                _settle(forest, waiting, outputs.policy, outputs.value, latent, again)
                 scatter(forest, waiting, outputs.policy, outputs.value, outputs.score)
 
 

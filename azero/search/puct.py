@@ -116,7 +116,12 @@ def next_leaf(forest: Forest, t: int) -> int:
                 edge.child = add_node(forest, t, slot, edge.action)
             slot = edge.child
             leaf = nodes[slot]
-            if leaf.visits < ripe or leaf.proof != UNPROVEN or leaf.depth >= tree.max_depth:
+            if (
+                leaf.visits < ripe
+                or leaf.edges == 0
+                or leaf.proof != UNPROVEN
+                or leaf.depth >= tree.max_depth
+            ):
                 break
         answered = forest.tallies[t, slot].evaluations if config.apv else leaf.visits
         if not (answered or new):

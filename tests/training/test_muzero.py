@@ -115,6 +115,7 @@ class Oracle:
             for action in before.legal_actions():
                 mark(trial := latent.copy(), codes, game.action_planes * game.area, self.places[action])
                 after = before.play(action) if (trial == latent).all() else after
+            assert before.winner is None  # nothing is imagined below a decided game
             assert before.over or after is not before
             positions.append(after)
             again.append(after.to_play == before.to_play)
