@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 16 << 30
 PARTIAL = ".partial"
 

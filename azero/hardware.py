@@ -13,11 +13,15 @@ def cores() -> int:
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
 
 
-def core_speed() -> float:
-    """A core's rough worth in training. An x86 one needs VNNI instructions to count in full."""
+def has_fast_int8() -> bool:
+    """Whether bytes multiply at full speed. An x86 processor needs VNNI instructions for that."""
     features = binding.get_host_cpu_features()
-    lacks_them = features.get("sse2") and not any(map(features.get, ("avx512vnni", "avxvnni")))
-    return 0.4 if lacks_them else 1.0
+    return not features.get("sse2") or any(map(features.get, ("avx512vnni", "avxvnni")))
+
+
+def core_speed() -> float:
+    """A core's rough worth in training."""
+    return 1.0 if has_fast_int8() else 0.4
 
 
 def choose_device(device: str) -> str:

@@ -111,8 +111,9 @@ def _check_description(game: Game) -> None:
     within("the length of plane_max", len(game.plane_max), 1, MAX_PLANES)
     for value in game.plane_max:
         within("each of plane_max", value, 1, 255)
-    if game.plain_planes is not None:
-        within("plain_planes", game.plain_planes, 1, len(game.plane_max))
+    for name in ("plain_planes", "static_planes"):
+        if getattr(game, name) is not None:
+            within(name, getattr(game, name), 1, len(game.plane_max))
     _expect(game.planes or len(game.plane_max) == 4, "plane_max is given, but `planes` is not")
     _expect(game.board in _BOARDS, f"board must be one of {', '.join(_BOARDS)}, not {game.board!r}")
     for name, count in (("row_names", game.rows), ("col_names", game.cols), ("player_names", 2)):

@@ -36,6 +36,7 @@ def fingerprint(game: Game, planes: bool = False) -> str:
     add(game.rows, game.cols, game.action_planes, game.extra_actions, game.max_length)
     if planes:
         add(game.plane_max, game.plain_planes or len(game.plane_max), *(game.second_view or ()))
+        add(*filter(None, [game.static_planes]))
     for _ in range(GAMES):
         position = game.start()
         while True:

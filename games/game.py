@@ -54,6 +54,7 @@ class Game:
 
     plane_max: tuple[int, ...] = (1, 1, 1, 1)  # each plane's largest value, which the network sees as 1
     plain_planes: int | None = None  # how many leading planes are bare facts, not hints; default all
+    static_planes: int | None = None  # how many leading planes need no reading ahead; default all
     symmetries: tuple[Symmetry, ...] = ()  # besides the identity
     second_view: Symmetry | None = None  # turns the board so that player 1 faces the way player 0 does
     vary: Callable[[np.ndarray, np.random.Generator], None] | None = None  # alters a training game's params

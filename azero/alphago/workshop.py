@@ -52,7 +52,7 @@ class Workshop:
         self.results: dict[str, dict[str, float]] = json.loads(path.read_bytes()) if path.exists() else {}
 
     def encoder(self) -> Encoder:
-        return new_encoder(self.game, self.settings.net.history, self.settings.net.hints)
+        return new_encoder(self.game, *self.settings.net.inputs)
 
     def replay(self, episodes: Episodes) -> Replay:
         """All these games' positions, with the outcome as the value's target."""

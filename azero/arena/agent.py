@@ -52,7 +52,7 @@ class Agent(Player):
             shape, device=device, threads=threads, precision=net.inference, source=network_source
         )
         self.inference.load(checkpoint)
-        self._encoder, self._seed = new_encoder(game, net.history, net.hints), seed
+        self._encoder, self._seed = new_encoder(game, *net.inputs), seed
         self.configure(search or SearchSettings())
 
     def configure(self, search: SearchSettings) -> None:

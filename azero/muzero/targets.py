@@ -72,7 +72,7 @@ def _fill(
 
 class UnrolledReplay(Replay):
     def __init__(self, game: Game, settings: Settings) -> None:
-        super().__init__(new_encoder(game, settings.net.history, settings.net.hints), settings.replay)
+        super().__init__(new_encoder(game, *settings.net.inputs), settings.replay)
         self._game, self._steps = game, settings.train.unroll
         self._codes = action_codes(game.action_planes, game.extra_actions)
 

@@ -7,8 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from azero.network import winograd
-from azero.network.graph import HeadsGraph, Int8Graph
+from azero.network.graph import Int8Graph
 from azero.network.settings import Shape
 from azero.search.encoding import BYTE_MAX
 from azero.search.model import Outputs
@@ -63,27 +62,3 @@ def int8_weight_max() -> int:
     graph = Int8Graph(shape, weights, {"stem": (0, exact)}, 127)
     model = OnnxEvaluator(graph.serialised([graph.conv(graph.input(), "stem")]), "int8", 1, optimise=False)
     return 127 if model.run(np.full((1, 3, 3, 32), BYTE_MAX, np.uint8))["stem"].max() == BYTE_MAX else 63
-
-
-class WinogradEvaluator(BackEnd):
-    """The tower in float, on one thread. Without VNNI instructions, this can beat int8."""
-
-    name = "float"
-
-    def __init__(self, shape: Shape, weights: Mapping[str, np.ndarray]) -> None:
-        graph, self._input = HeadsGraph(shape, weights), (shape.rows, shape.cols, shape.planes)
-        names = [f"blocks.{block}.{part}" for block in range(shape.blocks) for part in ("first", "second")]
-        (stem, *blocks), biases = zip(*map(graph.folded, ["stem", *names]), strict=True)
-        sizes = [(shape.channels, inputs, 3, 3) for inputs in [shape.planes] + [shape.channels] * len(blocks)]
-        if [weight.shape for weight in (stem, *blocks)] != sizes:  # the kernels check no bounds
-            raise ValueError("a convolution has the wrong size")
-        self._stem = winograd.transformed(stem / BYTE_MAX)
-        self._blocks = np.array([winograd.transformed(weight) for weight in blocks])
-        self._factors = np.tile(np.stack([np.ones_like(biases), biases], 1, dtype=np.float32), shape.cols)
-        self._heads = OnnxEvaluator(graph.build(), self.name, 1)
-
-    def run(self, planes: np.ndarray) -> dict[str, np.ndarray]:
-        if planes.shape[1:] != self._input:
-            raise ValueError(f"the network takes inputs of shape {self._input}, not {planes.shape[1:]}")
-        planes = np.require(planes, np.uint8, ["C", "W"])  # any other kind of array would compile anew
-        return self._heads.run(winograd.run_tower(planes, self._stem, self._blocks, self._factors))

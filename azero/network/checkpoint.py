@@ -10,7 +10,7 @@ import numpy as np
 
 import games
 from azero.files import NewerFormat, pack, unpack, write_atomic
-from azero.network.settings import NetSettings, shape_of
+from azero.network.settings import NetSettings, migrated, shape_of
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ def read(source: Path | bytes) -> Checkpoint:
     """Raises ValueError, naming the file, if it is not a sound checkpoint that this release can read."""
     header, weights = unpack("checkpoint", source)
     try:
-        probe, net = weights.pop(PROBE), NetSettings(**header["net"])
+        probe, net = weights.pop(PROBE), NetSettings(**migrated(header["net"]))
         game = {key: header["game"][key] for key in ("name", "label", "options", "fingerprint")}
         result = Checkpoint(header["kind"], game, net, weights, probe, header["progress"], header["notes"])
         kinds = ("muzero",) if net.dynamics else ("tower", "file")

@@ -43,7 +43,7 @@ def _lines(x: np.ndarray) -> np.ndarray:
 @kernel
 def _convolve(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Fill `y`. Returns the sums of its lines, and of their squares."""
-    work = new_work(len(x), x.shape[1], x.shape[2], max(x.shape[3], y.shape[3]))
+    work = new_work(len(x), x.shape[1], x.shape[2], max(x.shape[3], y.shape[3]), x.dtype, y.dtype)
     sums = np.zeros((2, y.shape[2] * y.shape[3]), np.float32)
     plain, squares = sums[0], sums[1]
     for start in range(0, len(x), work.boards):
@@ -85,7 +85,7 @@ def _through_convolution(
     The gradient of `y` is a × `passed` + b × `y` + c, with those three in `factors`.
     """
     _, rows, cols, channels = y.shape
-    work, (a, b, c) = new_work(len(x), rows, cols, max(x.shape[3], channels)), factors
+    work, (a, b, c) = new_work(len(x), rows, cols, max(x.shape[3], channels), x.dtype, y.dtype), factors
     total = np.zeros(
         (winograd.POINTS, channels // winograd.COLUMNS, x.shape[3], winograd.COLUMNS), np.float32
     )
@@ -139,7 +139,7 @@ class _Layer(torch.autograd.Function):
         inverse = 1 / np.sqrt(variance + norm.eps)
         scale = gain.numpy(force=True) * inverse
         factors = _by_line(y, scale, shift.numpy(force=True) - mean * scale)
-        _shared(normalise, (y, y[:0] if skip is None else _boards(skip), out), factors)
+        _shared(normalise, (y, y[:0] if skip is None else _boards(skip), out), factors, np.inf)
         count = y.size / len(weight)
         for running, now in (
             (norm.running_mean, mean),

@@ -2,17 +2,17 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
-from azero.network import winograd
-from azero.network.back_ends import BackEnd, OnnxEvaluator, WinogradEvaluator, as_outputs, int8_weight_max
+from azero.network import int16
+from azero.network.back_ends import BackEnd, OnnxEvaluator, as_outputs, int8_weight_max
 from azero.network.checkpoint import Checkpoint
 from azero.network.graph import FloatGraph, Int8Graph
-from azero.network.settings import Shape
+from azero.network.settings import PRECISIONS, Shape
 from azero.search.model import Evaluator, Outputs
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ class Inference:
         self._on_torch = device == "cuda" or source in _unexportable
         self._evaluator: BackEnd | None = None
         self._value: Inference | None = None  # where the checkpoint has a value network of its own
-        self._limits = [MAX_POLICY_ERROR, MAX_VALUE_ERROR]  # on int8, for the answers that are used
+        self._limits = [MAX_POLICY_ERROR, MAX_VALUE_ERROR]  # on integers, for the answers that are used
 
     def __call__(self, planes: np.ndarray) -> Outputs:
         outputs = self._own(planes)
@@ -106,21 +106,19 @@ class Inference:
 
     def _tower(self, checkpoint: Checkpoint) -> BackEnd:
         shape, weights, probe = self.shape, checkpoint.weights, checkpoint.probe
+        graph = FloatGraph(shape, weights)
 
-        @cache
         def plain() -> BackEnd:
-            if self.threads == 1 and winograd.fits(shape.channels):
-                return WinogradEvaluator(shape, weights)
             return OnnxEvaluator(FloatGraph(shape, weights).build(), "float", self.threads)
 
-        graph = FloatGraph(shape, weights)
         try:
             sizes = max(1, shape.action_planes + shape.ownership), 1 + shape.score + shape.extra_actions
             if (len(weights["per_cell.bias"]), len(weights["whole.bias"])) != sizes:
                 raise ValueError("the heads have the wrong size")
             if self.precision == "float":
-                plain()(probe[:1])
-                return plain()
+                evaluator = plain()
+                evaluator(probe[:1])
+                return evaluator
             watched = OnnxEvaluator(graph.build(watched=True), "float", self.threads, optimise=False).run(
                 probe
             )
@@ -130,8 +128,15 @@ class Inference:
             name: (HEADROOM * watched[name].min(), HEADROOM * watched[name].max())
             for name in graph.activations
         }
-        quantised = Int8Graph(shape, weights, ranges, int8_weight_max()).build()
-        return self._choose(plain, quantised, as_outputs(watched), probe)
+
+        def in_bytes() -> BackEnd:
+            model = Int8Graph(shape, weights, ranges, int8_weight_max()).build()
+            return OnnxEvaluator(model, "int8", self.threads, optimise=False)
+
+        makers: dict[str, Callable[[], BackEnd]] = {"int8": in_bytes}
+        if int16.suits(shape):
+            makers["int16"] = partial(int16.Int16Evaluator, shape, weights, ranges)
+        return self._choose(makers | {"float": plain}, as_outputs(watched), probe)
 
     def _exported(self, checkpoint: Checkpoint) -> BackEnd | None:
         from azero.network import export
@@ -148,20 +153,26 @@ class Inference:
             log.warning("The network cannot be exported to ONNX, so it runs on plain torch: %s", reason)
             _unexportable.add(self.source)
             return None
-        quantised = None if self.precision == "float" else export.quantised(plain, checkpoint.probe)
-        return self._choose(lambda: evaluator, quantised, reference, checkpoint.probe)
+        makers: dict[str, Callable[[], BackEnd]] = {}
+        if self.precision in ("auto", "int8") and (quantised := export.quantised(plain, checkpoint.probe)):
+            makers["int8"] = partial(OnnxEvaluator, quantised, "int8", self.threads)
+        return self._choose(makers | {"float": lambda: evaluator}, reference, checkpoint.probe)
 
     def _choose(
-        self, plain: Callable[[], BackEnd], quantised: bytes | None, reference: Outputs, probe: np.ndarray
+        self, makers: Mapping[str, Callable[[], BackEnd]], reference: Outputs, probe: np.ndarray
     ) -> BackEnd:
-        """The int8 model if it is accurate, unless float is faster. Speed is compared only once."""
-        if quantised is not None:
-            evaluator = OnnxEvaluator(quantised, "int8", self.threads, optimise=self.source is not None)
-            policy_error, value_error = errors(reference, evaluator(probe))
-            if policy_error <= self._limits[0] and value_error <= self._limits[1]:
-                if self.precision == "auto":
-                    faster = _seconds(evaluator, probe[:16]) < _seconds(plain(), probe[:16])
-                    self.precision = "int8" if faster else "float"
-                if self.precision == "int8":
-                    return evaluator
-        return plain()
+        """The back end of `precision` if it is accurate, or else the next finer one that is.
+
+        For auto, they are timed once. The fastest is tried first from then on, even if it fails today.
+        """
+
+        @cache
+        def made(name: str) -> BackEnd:
+            return makers[name]()
+
+        if self.precision == "auto":
+            self.precision = min(makers, key=lambda name: _seconds(made(name), probe[:16]))
+        for name in PRECISIONS[PRECISIONS.index(self.precision) : -1]:
+            if name in makers and np.less_equal(errors(reference, made(name)(probe)), self._limits).all():
+                return made(name)
+        return made("float")

@@ -1,11 +1,15 @@
 """What a network looks like. Free of torch."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from azero.search.encoding import plane_count
 from azero.search.latent import action_codes
 from azero.validation import check_choice, check_ranges
 from games import Game
+
+PRECISIONS = ("int8", "int16", "float")  # of inference on a CPU, from the coarsest
 
 
 @dataclass
@@ -14,19 +18,30 @@ class NetSettings:
     channels: int | None = None
     history: int = 0  # earlier boards among the input planes
     hints: bool = True  # the game's hand-made planes, such as liberties
+    tactics: bool = True  # those of them that read ahead, such as ladders
     extra_heads: bool = True  # ownership and score, where the game offers them
     dynamics: bool = False  # MuZero: learn the rules too, and search in that model
     dynamics_blocks: int | None = None  # of that model; default half of `blocks`, rounded up
     path: str | None = None  # a Python file with your own make_network(shape)
-    inference: str = "auto"  # on a CPU: int8 where it is accurate, float, or auto for the faster
+    inference: str = "auto"  # on a CPU: int8 or int16 where accurate, float, or auto for the fastest
 
     def __post_init__(self) -> None:
         check_ranges(
             self, "net.", blocks=(1, 80), channels=(4, 1024), history=(0, 16), dynamics_blocks=(1, 80)
         )
-        check_choice("net.inference", self.inference, ("auto", "int8", "float"))
+        check_choice("net.inference", self.inference, ("auto", *PRECISIONS))
         if self.dynamics and self.path is not None:
             raise ValueError("net.path: MuZero has its own networks, and cannot take yours")
+
+    @property
+    def inputs(self) -> tuple[int, bool, bool]:
+        """What an encoder needs to know."""
+        return self.history, self.hints, self.tactics
+
+
+def migrated(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Stored `net` settings, in today's terms. Networks of format 1 have no tactical planes."""
+    return {"tactics": False, **stored}
 
 
 @dataclass(frozen=True)
@@ -56,13 +71,13 @@ class Shape:
 
 def shape_of(game: Game, net: NetSettings) -> Shape:
     assert net.blocks is not None and net.channels is not None
-    marks = action_codes(game.action_planes, game.extra_actions).shape[1]
-    if net.dynamics and net.channels < 2 * marks:
+    marks = action_codes(game.action_planes, game.extra_actions).shape[1] if net.dynamics else 0
+    if net.channels < 2 * marks:
         raise ValueError(f"net.channels must be at least {2 * marks} for MuZero in {game.label}")
     return Shape(
         rows=game.rows,
         cols=game.cols,
-        planes=plane_count(game, net.history, net.hints),
+        planes=plane_count(game, *net.inputs),
         action_planes=game.action_planes,
         extra_actions=game.extra_actions,
         ownership=net.extra_heads and game.ownership is not None,

@@ -2,14 +2,15 @@
 
 A 3x3 tile of the output takes 25 multiplications a pair of channels, where the direct way takes 81, and
 nine tiles cover a 9x9 board exactly. Boards go through a few at a time, so the work stays in the cache.
-Activations are float32 (boards, rows, cols, channels), with channels a multiple of COLUMNS.
+Activations are (boards, rows, cols, channels), with channels a multiple of COLUMNS. They are float32, or
+int16 from 0 to INT16_TOP; then sums are int32, which may wrap round on the way to a result that fits.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from azero.network.simd import COLUMNS, LANES, ROWS, multiply, sandwich
+from azero.network.simd import COLUMNS, ROWS, multiply, sandwich
 from games.compiler import copy_into, flat_view, inline_kernel, kernel, lean_kernel
 
 TILE, SPAN, POINTS = 3, 5, 25
@@ -21,6 +22,7 @@ _INPUT = np.array(
 _WEIGHT = np.array([[3, 0, 0], [3, 3, 3], [-1, 1, -1], [1, 2, 4], [0, 0, 6]]) / 6
 _OUTPUT = np.array([[1, 1, 1, 1, 0], [0, 1, -1, 2, 0], [0, 1, 1, 4, 1]])
 _BOTH_WAYS = np.kron(_WEIGHT, _WEIGHT).astype(np.float32)
+INT16_TOP = 2**15 // int(np.kron(_INPUT, _INPUT).clip(0).sum(1).max())  # so that a transformed tile fits
 
 _from_input, _to_output, _from_gradient = sandwich(_INPUT), sandwich(_OUTPUT), sandwich(_OUTPUT.T)
 
@@ -65,31 +67,28 @@ class Work(NamedTuple):
 
     boards: int  # the most in one call
     bordered: np.ndarray  # one board, with zeros round it
+    whole: np.ndarray  # one board's output, in whole tiles
     stride: int  # from one point to the next in these two; odd in cache lines, so they spread over its sets
     before: np.ndarray  # (point, tile, channel), flat
     after: np.ndarray
 
 
 @kernel
-def new_work(boards: int, rows: int, cols: int, channels: int) -> Work:
+def new_work(boards: int, rows: int, cols: int, channels: int, kind: Any, sums: Any) -> Work:
+    """For activations of the dtype `kind`, whose products add up in the dtype `sums`."""
     down, across = -(-rows // TILE), -(-cols // TILE)
     boards = max(1, min(boards, -(-CHUNK_TILES // (down * across))))
     stride = ((boards * down * across + ROWS) * channels) | 16
-    size = POINTS * stride
-    return Work(
-        boards,
-        _aligned((TILE * down + 2) * (TILE * across + 2) * channels),
-        stride,
-        _aligned(size),
-        _aligned(size),
-    )
+    board, size = (TILE * down + 2) * (TILE * across + 2) * channels, POINTS * stride
+    bordered, whole = _aligned(board, kind), _aligned(board, sums)
+    return Work(boards, bordered, whole, stride, _aligned(size, kind), _aligned(size, sums))
 
 
 @kernel
-def _aligned(size: int) -> np.ndarray:
+def _aligned(size: int, dtype: Any) -> np.ndarray:
     """Zeros that start a cache line."""
-    array = np.zeros(size + 16, np.float32)
-    return array[(-np.int64(array.ctypes.data) // 4) % 16 :][:size]
+    array = np.zeros(size + 32, dtype)
+    return array[-np.int64(array.ctypes.data) % 64 // array.itemsize :][:size]
 
 
 @inline_kernel
@@ -101,11 +100,11 @@ def _spread(x: np.ndarray, out: np.ndarray, work: Work, border: int) -> int:
     for board in range(len(x)):
         for row in range(rows):
             copy_into(
-                bordered[(row + border) * width + border * channels :], flat_view(x[board, row], np.float32)
+                bordered[(row + border) * width + border * channels :], flat_view(x[board, row], x.dtype)
             )
         for row in range(0, rows, TILE):
             for col in range(0, cols, TILE):
-                for lane in range(0, channels, LANES):
+                for lane in range(0, channels, COLUMNS):
                     to, at = tile * channels + lane, row * width + col * channels + lane
                     if border:
                         _from_input(out, to, SPAN * work.stride, work.stride, bordered, at, width, channels)
@@ -121,7 +120,7 @@ def _spread(x: np.ndarray, out: np.ndarray, work: Work, border: int) -> int:
 def convolve(x: np.ndarray, weights: np.ndarray, out: np.ndarray, work: Work) -> None:
     """Convolve up to `work.boards` boards with `transformed` weights."""
     _, rows, cols, outputs = out.shape
-    inputs, flat, tiles = x.shape[3], flat_view(weights, np.float32), _spread(x, work.before, work, 1)
+    inputs, flat, tiles = x.shape[3], flat_view(weights, x.dtype), _spread(x, work.before, work, 1)
     for point in range(POINTS):
         for column in range(0, outputs, COLUMNS):
             for tile in range(0, tiles, ROWS):
@@ -132,17 +131,17 @@ def convolve(x: np.ndarray, weights: np.ndarray, out: np.ndarray, work: Work) ->
                     inputs,
                     False,
                 )
-    width, tile, whole = TILE * -(-cols // TILE) * outputs, 0, work.bordered
+    width, tile, whole = TILE * -(-cols // TILE) * outputs, 0, work.whole
     for board in range(len(out)):
         for row in range(0, rows, TILE):
             for col in range(0, cols, TILE):
-                for lane in range(0, outputs, LANES):
+                for lane in range(0, outputs, COLUMNS):
                     to, at = row * width + col * outputs + lane, tile * outputs + lane
                     _to_output(whole, to, width, outputs, work.after, at, SPAN * work.stride, work.stride)
                 tile += 1
         for row in range(rows):
             copy_into(
-                flat_view(out[board, row], np.float32), whole[row * width : row * width + cols * outputs]
+                flat_view(out[board, row], out.dtype), whole[row * width : row * width + cols * outputs]
             )
 
 
@@ -165,50 +164,22 @@ def add_weight_gradient(x: np.ndarray, gradient: np.ndarray, total: np.ndarray, 
 
 
 @lean_kernel
-def normalise(y: np.ndarray, skip: np.ndarray, out: np.ndarray, factors: np.ndarray) -> None:
-    """`out` = relu(a × `y` + b + `skip`), where `factors` holds a and b for a row. `skip` may be empty."""
-    a, b, zero = factors[0], factors[1], np.float32(0)
+def normalise(y: np.ndarray, skip: np.ndarray, out: np.ndarray, factors: np.ndarray, most: float) -> None:
+    """`out` = a × `y` + b + `skip`, in [0, `most`]. `factors` is a row of a and b. `skip` may be empty."""
+    a, b, zero, top = factors[0], factors[1], np.float32(0), np.float32(most)
     for board in range(len(y)):
         for row in range(y.shape[1]):
-            line, result = flat_view(y[board, row], np.float32), flat_view(out[board, row], np.float32)
+            line, result = flat_view(y[board, row], y.dtype), flat_view(out[board, row], out.dtype)
             if len(skip):
-                other = flat_view(skip[board, row], np.float32)
+                other = flat_view(skip[board, row], out.dtype)
                 for i in range(len(line)):
-                    total = a[i] * line[i] + b[i] + other[i]
-                    result[i] = zero if total < zero else total  # a NaN stays one
+                    result[i] = _clipped(a[i] * np.float32(line[i]) + b[i] + np.float32(other[i]), zero, top)
             else:
                 for i in range(len(line)):
-                    total = a[i] * line[i] + b[i]
-                    result[i] = zero if total < zero else total
+                    result[i] = _clipped(a[i] * np.float32(line[i]) + b[i], zero, top)
 
 
-@kernel
-def run_tower(planes: np.ndarray, stem: np.ndarray, blocks: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    """The features of a residual tower, for bytes (boards, rows, cols, planes).
-
-    `stem` and `blocks` (layer, ...) are `transformed` weights, and `factors` is each layer's for `normalise`.
-    """
-    count, rows, cols, depth = planes.shape
-    channels = stem.shape[1] * COLUMNS
-    work = new_work(count, rows, cols, max(channels, stem.shape[2]))
-    features = np.empty((count, rows, cols, channels), np.float32)
-    inputs = np.zeros((work.boards, rows, cols, stem.shape[2]), np.float32)
-    room = np.empty((3, work.boards, rows, cols, channels), np.float32)
-    for start in range(0, count, work.boards):
-        size = min(work.boards, count - start)
-        x, y, middle, other = features[start : start + size], room[0][:size], room[1][:size], room[2][:size]
-        source, target = planes[start : start + size].reshape(-1, depth), inputs.reshape(-1, stem.shape[2])
-        for cell in range(len(source)):
-            for plane in range(depth):
-                target[cell, plane] = source[cell, plane]
-        if len(blocks) % 4:  # blocks write to `x` and `other` in turn, and the last must be to `features`
-            x, other = other, x
-        convolve(inputs[:size], stem, y, work)
-        normalise(y, y[:0], x, factors[0])
-        for layer in range(0, len(blocks), 2):
-            convolve(x, blocks[layer], y, work)
-            normalise(y, y[:0], middle, factors[layer + 1])
-            convolve(middle, blocks[layer + 1], y, work)
-            normalise(y, x, other, factors[layer + 2])
-            x, other = other, x
-    return features
+@inline_kernel
+def _clipped(x: Any, low: Any, high: Any) -> Any:
+    x = low if x < low else x  # a NaN stays one
+    return high if x > high else x

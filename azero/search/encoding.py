@@ -28,17 +28,18 @@ class Encoder(NamedTuple):
     actions: np.ndarray  # uint32 (mover, symmetry, action)
 
 
-def plane_count(game: Game, history: int, hints: bool) -> int:
+def plane_count(game: Game, history: int, hints: bool, tactics: bool = True) -> int:
     """The input's depth, padded to the multiple of four that int8 convolutions work in."""
-    return -(-(_used(game, hints) + 2 * history) // 4) * 4
+    return -(-(_used(game, hints, tactics) + 2 * history) // 4) * 4
 
 
-def _used(game: Game, hints: bool) -> int:
-    return len(game.plane_max) if hints or game.plain_planes is None else game.plain_planes
+def _used(game: Game, hints: bool, tactics: bool) -> int:
+    limits = (None if hints else game.plain_planes, None if tactics else game.static_planes)
+    return min((limit for limit in limits if limit is not None), default=len(game.plane_max))
 
 
-def new_encoder(game: Game, history: int, hints: bool) -> Encoder:
-    used, depth = _used(game, hints), plane_count(game, history, hints)
+def new_encoder(game: Game, history: int, hints: bool, tactics: bool = True) -> Encoder:
+    used, depth = _used(game, hints, tactics), plane_count(game, history, hints, tactics)
     own = np.zeros((game.rows, game.cols, len(game.plane_max)), np.uint8)
     full = own if used == depth == len(game.plane_max) else np.zeros((game.rows, game.cols, depth), np.uint8)
     scale = [BYTE_MAX // top for top in game.plane_max[:used]] + [BYTE_MAX] * (depth - used)

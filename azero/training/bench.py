@@ -11,7 +11,7 @@ from azero.arena.agent import Agent
 from azero.arena.match import openings
 from azero.network.checkpoint import Checkpoint
 from azero.network.inference import Inference
-from azero.network.settings import shape_of
+from azero.network.settings import PRECISIONS, shape_of
 from azero.plugins import Sources
 from azero.search.rollout import Rollout
 from azero.search.uct import UCT
@@ -66,11 +66,9 @@ def figures(
     )
     yield from _inference(game, checkpoint, device, seconds / 2)
 
-    worker = Worker(Spec(game, settings, None, device), [0])
-    first = worker.work(Play(0, games=1), checkpoint.to_bytes())
-    report = worker.work(
-        Play(0, 5 * seconds), checkpoint.to_bytes()
-    )  # a run refills its workers about as often
+    worker, weights = Worker(Spec(game, settings, None, device), [0]), checkpoint.to_bytes()
+    worker.work(Play(0, 3 * seconds), weights)  # gets past the openings, where the cache answers most
+    report = worker.work(Play(0, 5 * seconds), weights)  # a run refills its workers about as often
     what = f"{settings.play.parallel} games at once, {report.back_end}"
     yield Figure("self-play", what, report.simulations / report.seconds, "simulations/s")
     yield Figure(
@@ -83,9 +81,13 @@ def figures(
         "% of the time",
     )
 
-    for each in (first, report):
-        if each.episodes is not None:
-            state.add(each.episodes)
+    # Training needs a finished game, which on a large board only a hurried search gives in time.
+    hurried = replace(
+        settings, play=replace(settings.play, parallel=1), search=replace(settings.search, simulations=2)
+    )
+    episodes = Worker(Spec(game, hurried, None, device), [0]).work(Play(0, games=1), weights).episodes
+    assert episodes is not None
+    state.add(episodes)
     rng, batch = np.random.default_rng(0), settings.train.batch or 1
     for precision in ["float32"] + ["bfloat16"] * has_bfloat16(device):
         learner = Learner(
@@ -101,7 +103,7 @@ def figures(
 
 
 def _inference(game: Game, checkpoint: Checkpoint, device: str, seconds: float) -> Iterator[Figure]:
-    choices = [("cpu", "int8"), ("cpu", "float")] + [("cuda", "auto")] * (device == "cuda")
+    choices = [("cpu", each) for each in PRECISIONS] + [("cuda", "auto")] * (device == "cuda")
     for where, precision in choices:
         inference = Inference(shape_of(game, checkpoint.net), device=where, threads=1, precision=precision)
         inference.load(checkpoint)

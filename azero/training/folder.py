@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from azero.files import FORMAT, PARTIAL, NewerFormat, pack, unpack, write_atomic
 from azero.network import checkpoint as checkpoints
 from azero.network.checkpoint import SUFFIX, Checkpoint
+from azero.network.settings import migrated
 from azero.training.episodes import Episodes
 from azero.training.settings import Settings
 
@@ -78,7 +79,8 @@ class RunFolder:
                 raise NewerFormat(
                     f"{self.path} has format {identity['format']}, from a newer azero; upgrade to open it"
                 )
-            return identity["game"], dict(yaml.safe_load((self.path / "settings.yaml").read_bytes()))
+            settings = dict(yaml.safe_load((self.path / "settings.yaml").read_bytes()))
+            return identity["game"], settings | {"net": migrated(settings["net"])}
         except NewerFormat:
             raise
         except (KeyError, TypeError, ValueError, yaml.YAMLError) as error:

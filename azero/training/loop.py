@@ -14,6 +14,7 @@ from azero.arena.agent import Agent
 from azero.arena.rating import Rating
 from azero.files import write_atomic
 from azero.network.checkpoint import Checkpoint
+from azero.network.fused import MAX_THREADS
 from azero.training import health
 from azero.training.episodes import Episodes, concatenate
 from azero.training.metrics import Metrics
@@ -27,7 +28,6 @@ log = logging.getLogger(__name__)
 SAVE_SECONDS = 15.0
 SLICE_SECONDS = 0.25  # of a worker's time between reports, with a few workers
 BACKLOG_SECONDS = 4.0  # the nearer the learner comes to being this far behind, the more workers rest
-MAX_THREADS = 16
 LONGEST_GAP = 20.0  # more than this between two looks at the clock was a suspension, not work
 CHECKPOINTS = 20  # in a run of moderate length
 RECENT_GAMES = 400

@@ -56,7 +56,7 @@ def train(
         None if settings.run.from_ is None or folder.checkpoint_names() else RunFolder(settings.run.from_)
     )
     if parent is not None:
-        settings = _following(settings, game, parent)
+        settings = _following(settings, given, game, parent)
     settings = resolved(settings, game, hardware.cores(), device)
     state = State(settings, game, sources, device, folder, method)
     if parent is not None:
@@ -85,14 +85,14 @@ def train(
     return Outcome(folder.path, game, status, next(iter(signals), None))
 
 
-def _following(settings: Settings, game: games.Game, parent: RunFolder) -> Settings:
-    """A run that starts from another has that one's tower, unless the user sizes it."""
+def _following(settings: Settings, given: Collection[str], game: games.Game, parent: RunFolder) -> Settings:
+    """A run that starts from another has that one's tower and tactics, unless the user chooses them."""
     try:
         newest = checkpoints.read(checkpoints.find(parent.path))
     except ValueError as error:
         raise ValueError(f"run.from: {error}") from error
     check_game(newest.game, game, str(parent.path), options=False)
-    net = settings.net
+    net = settings.net if "net.tactics" in given else replace(settings.net, tactics=newest.net.tactics)
     net = replace(net, blocks=net.blocks or newest.net.blocks, channels=net.channels or newest.net.channels)
     return replace(settings, net=net)
 

@@ -211,7 +211,7 @@ class SelfPlay:
         self.game, self._resigns = game, play.resign
         self._rng = np.random.default_rng(seed)
         self._outlooks: deque[tuple[float, float]] = deque(maxlen=10 * CALIBRATION_GAMES)
-        encoder = new_encoder(game, settings.net.history, settings.net.hints)
+        encoder = new_encoder(game, *settings.net.inputs)
         self.leaves = leaves = leaves_for(game, encoder, evaluator, search)
         slots = search.simulations * (4 if leaves.keeps_trees else 1) + 1
         self.forest = new_forest(

@@ -50,7 +50,7 @@ class Method(NamedTuple):
 
 
 def _replay(game: Game, settings: Settings) -> Replay:
-    return Replay(new_encoder(game, settings.net.history, settings.net.hints), settings.replay)
+    return Replay(new_encoder(game, *settings.net.inputs), settings.replay)
 
 
 ALPHAZERO = Method(_replay, Learner)
@@ -210,8 +210,9 @@ class State:
             self.replay.total = header["replay"]["total"] - sum(part.rows for part in parts)
             self.add(concatenate(parts))
         try:
-            theirs, ours = checkpoints.read(checkpoints.find(other.path)), self.settings.net
-            if (theirs.net.history, theirs.net.hints) != (ours.history, ours.hints):
+            theirs, ours = checkpoints.read(checkpoints.find(other.path)), self.replay.encoder
+            encoder = new_encoder(self.game, *theirs.net.inputs)
+            if (encoder.history, encoder.used) != (ours.history, ours.used):
                 raise ValueError("its network has other input planes")
             self.learner.start_from(theirs.weights)
             log.info("Starting from the weights and %d positions of %s.", len(self.replay), other.path)

@@ -4,6 +4,7 @@ import threading
 import time
 from dataclasses import dataclass, field, replace
 
+from azero import hardware
 from azero.arena.agent import Agent, fitted
 from azero.arena.match import play_match
 from azero.network import checkpoint as checkpoints
@@ -66,8 +67,8 @@ class Worker:
         settings, shape = spec.settings, shape_of(spec.game, spec.settings.net)
         self.spec, self.stop = spec, threading.Event()
         precision = settings.net.inference
-        if settings.in_turns and precision == "auto":
-            precision = "int8"
+        if settings.in_turns and precision == "auto":  # which would time them
+            precision = "int8" if hardware.has_fast_int8() else "int16"
         self.inference = make_inference(
             shape, device=spec.device, threads=1, precision=precision, source=spec.network_source
         )

@@ -54,6 +54,7 @@ def make(size: int = 9, komi: float = 7.5) -> Game:
         sensible=rules.sensible,
         plane_max=planes.PLANE_MAX,
         plain_planes=planes.PLAIN_PLANES,
+        static_planes=planes.STATIC_PLANES,
         symmetries=all_symmetries(size, size, extras=1),
         vary=vary_komi,
         move_name=lambda action: "pass" if action == area else COLUMNS[action % size] + rows[action // size],

@@ -3,6 +3,7 @@
 import numpy as np
 
 from games.compiler import flat_view, lean_kernel, scratch
+from games.go import tactics
 from games.go.board import (
     BEFORE_LAST,
     EMPTY,
@@ -25,17 +26,18 @@ from games.go.board import (
 OWN, OPPONENT, ONES, PASSED, KOMI_FINE, KOMI_COARSE, KOMI_PARITY, PLAIN_PLANES = range(8)
 # Hints. Each side has three planes, for its stones with one, two and three liberties.
 OWN_LIBERTIES, OPPONENT_LIBERTIES, FORBIDDEN, LAST_MOVE, MOVE_BEFORE = 7, 10, 13, 14, 15
+STATIC_PLANES = 16  # the marks of games.go.tactics follow
 
 FINE_RANGE = 25  # in half points, each way
-PLANE_MAX = (1, 1, 1, 1, 2 * FINE_RANGE, 254, 2, *[1] * 9)
+PLANE_MAX = (1, 1, 1, 1, 2 * FINE_RANGE, 254, 2, *[1] * (9 + tactics.MARKS))
 
 
 def _looks() -> np.ndarray:
-    """The planes of one point as two words, by side (none, own, opponent) and detail.
+    """The static planes of one point as two words, by side (none, own, opponent) and detail.
 
     For a stone the detail is its liberties, up to four. For an empty point it is whether it is playable.
     """
-    looks = np.zeros((3, 5, len(PLANE_MAX)), np.uint8)
+    looks = np.zeros((3, 5, STATIC_PLANES), np.uint8)
     looks[0, 0, FORBIDDEN] = looks[1, :, OWN] = looks[2, :, OPPONENT] = 1
     for count in (1, 2, 3):
         looks[1, count, OWN_LIBERTIES + count - 1] = looks[2, count, OPPONENT_LIBERTIES + count - 1] = 1
@@ -69,6 +71,9 @@ def planes(state: np.ndarray, params: np.ndarray, out: np.ndarray) -> None:
     liberties, playable = scratch(MAX_POINTS, np.uint16), scratch(MAX_POINTS, np.uint8)
     _count_liberties(state, size, liberties)
     mark_playable(state, size, playable)
+    marks = scratch(MAX_POINTS, np.uint64)
+    marks[: len(board)] = 0
+    tactics.read(state, size, liberties, flat_view(marks, np.uint8))
     komi, everywhere = params[HALF_KOMI] if mover else -params[HALF_KOMI], out[0, 0]
     everywhere[ONES], everywhere[PASSED] = 1, state[PASSES] > 0
     everywhere[KOMI_FINE] = FINE_RANGE + max(-FINE_RANGE, min(FINE_RANGE, komi))
@@ -78,10 +83,11 @@ def planes(state: np.ndarray, params: np.ndarray, out: np.ndarray) -> None:
     common = words[0]  # those planes all lie in a point's first word
     for row in range(size):
         for col in range(size):
-            point, at = np.uint64(point_at(size, row, col)), np.uint64(2 * (row * size + col))
+            point, at = np.uint64(point_at(size, row, col)), np.uint64(3 * (row * size + col))
             side = np.uint8((board[point].colour << mover) % 3)  # swaps the colours for White
             detail = np.uint8(min(4, liberties[np.uint16(board[point].head)]) + playable[point])
             words[at], words[at + np.uint64(1)] = LOOKS[side, detail, 0] | common, LOOKS[side, detail, 1]
+            words[at + np.uint64(2)] = marks[point]
     for plane, played in ((LAST_MOVE, state[LAST]), (MOVE_BEFORE, state[BEFORE_LAST])):
         if played != NOWHERE:
             out[played // (size + 1) - 1, played % (size + 1) - 1, plane] = 1

@@ -1,7 +1,6 @@
 """The compiled convolution, against torch's in double precision."""
 
 import copy
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -10,8 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from azero.network import fused
-from azero.network.back_ends import WinogradEvaluator
-from azero.network.models import as_input, make_model, weights_of
 from azero.network.settings import Shape
 from azero.network.tower import ConvNorm
 from azero.training import precision
@@ -43,30 +40,6 @@ def test_a_nan_is_not_hidden():
     x = torch.rand(4, 16, 3, 3)
     x[0, 0, 0, 0] = np.nan
     assert ConvNorm(16, 16, 3)(x).isnan().all()
-
-
-@settings(max_examples=25, deadline=None)
-@given(st.integers(1, 40), sides, sides, st.sampled_from([4, 16, 36]), st.integers(1, 4), widths)
-def test_inference_is_torchs_from_several_threads(boards, rows, cols, planes, blocks, channels):
-    torch.manual_seed(0)
-    shape = Shape(rows, cols, planes, 1, 1, True, True, blocks, channels)
-    model = make_model(shape, None)
-    inputs = np.random.default_rng(0).integers(256, size=(4, boards, rows, cols, planes), dtype="u1")
-    with ThreadPoolExecutor(2) as pool:
-        answers = list(pool.map(WinogradEvaluator(shape, weights_of(model)), inputs))
-    for each, answer in zip(inputs, answers, strict=True):
-        for head, expected in model(as_input(torch.tensor(each))).items():
-            assert getattr(answer, head) == pytest.approx(expected.detach().numpy(), abs=1e-6)
-
-
-def test_weights_or_inputs_of_another_size_are_refused():
-    shape = Shape(3, 3, 4, 1, 0, False, False, 1, 16)
-    weights = weights_of(make_model(shape, None))
-    with pytest.raises(ValueError, match="inputs of shape"):
-        WinogradEvaluator(shape, weights)(np.zeros((1, 3, 3, 64), np.uint8))
-    weights["blocks.0.first.conv.weight"] = np.zeros((16, 8, 3, 3), np.float32)
-    with pytest.raises(ValueError, match="wrong size"):
-        WinogradEvaluator(shape, weights)
 
 
 @pytest.mark.parametrize("faster", [True, False])

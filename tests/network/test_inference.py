@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import azero
 import games
 from azero.network import checkpoint as checkpoints
-from azero.network import inference
+from azero.network import inference, simd
 from azero.network.checkpoint import Checkpoint
 from azero.network.models import as_input, make_model, weights_of
 from azero.network.settings import NetSettings, Shape
@@ -55,18 +55,21 @@ def test_onnx_computes_what_torch_does(shape, precision, tolerance):
         assert np.abs(getattr(evaluator(unseen), head) - expected.detach().numpy()).mean() < tolerance
 
 
-def test_int8_gives_way_to_float_where_it_is_inaccurate():
+@pytest.mark.parametrize(
+    ("outlier", "finer"), [(300, "int16" if simd.HAS_INT16 else "float"), (1e5, "float")]
+)
+def test_int8_gives_way_where_it_is_inaccurate(outlier, finer):
     shape = SHAPES["go"]
     _, checkpoint = opinionated(shape)
-    checkpoint.weights["stem.norm.bias"][0] = 1e4  # one channel takes up the whole range of a byte
+    checkpoint.weights["stem.norm.bias"][0] = outlier  # one channel takes up the whole range of a byte
     for name, weight in checkpoint.weights.items():
         if name.endswith(("first.conv.weight", "summary.conv.weight", "per_cell.weight")):
             weight[:, 0] = 0
-    assert loaded(shape, checkpoint, "int8").name == "float"
+    assert loaded(shape, checkpoint, "int8").name == finer
 
 
-@pytest.mark.parametrize("faster", ["int8", "float"])
-def test_auto_takes_the_faster(monkeypatch, faster):
+@pytest.mark.parametrize("faster", ["int8", "float"] + ["int16"] * simd.HAS_INT16)
+def test_auto_takes_the_fastest(monkeypatch, faster):
     monkeypatch.setattr(inference, "_seconds", lambda evaluator, planes: evaluator.name != faster)
     assert loaded(SHAPES["go"], opinionated(SHAPES["go"])[1], "auto").name == faster
 

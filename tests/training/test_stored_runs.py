@@ -39,3 +39,13 @@ def test_a_stored_run_plays_and_resumes_whole(version, tmp_path, caplog):
     assert after["replay"]["files"][: len(before["replay"]["files"])] == before["replay"]["files"]
     assert after["ladder"]["results"][: len(before["ladder"]["results"])] == before["ladder"]["results"]
     assert "without it" not in caplog.text
+    assert azero.load(folder).checkpoint.net.inputs == checkpoint.net.inputs
+
+
+@pytest.mark.parametrize("version", sorted(path.name for path in STORED.iterdir()))
+def test_a_stored_checkpoint_starts_a_new_run(version, tmp_path):
+    source = STORED / version / "checkpoints" / "000001.safetensors"
+    settings = ["game=go", "game.size=4", "runtime=local", "workers=1", "run.games=8"]
+    main(["selfplay", *settings, f"run.from={source}", f"run.dir={tmp_path}"])
+    first = azero.load(tmp_path / "checkpoints" / "000000.safetensors").checkpoint.weights
+    assert (first["stem.conv.weight"] == azero.load(source).checkpoint.weights["stem.conv.weight"]).all()

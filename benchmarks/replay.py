@@ -1,0 +1,45 @@
+"""The replay buffer at up to ten times its default capacity, filled with copies of a run's games."""
+
+import argparse
+import time
+
+import numpy as np
+import psutil
+
+import azero
+from azero.search.encoding import new_encoder
+from azero.training.episodes import concatenate
+from azero.training.folder import RunFolder
+from azero.training.replay import Replay
+from azero.training.settings import ReplaySettings
+
+BATCH, BATCHES = 128, 300
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run")
+    folder = RunFolder(parser.parse_args().run)
+    agent, (state, _) = azero.load(folder.path), next(folder.states(repair=False))
+    episodes = concatenate([folder.read_replay(name) for name, _ in state["replay"]["files"]])
+    encoder, rng = new_encoder(agent.game, *agent.checkpoint.net.inputs), np.random.default_rng(0)
+    for share in (0.1, 1, 10):
+        capacity = int(share * ReplaySettings().capacity)
+        replay = Replay(encoder, ReplaySettings(capacity=capacity, window=capacity))
+        replay.add(episodes)
+        replay.sample(BATCH, rng)
+        started = time.perf_counter()
+        while replay.total < 1.5 * capacity:  # so that old games are dropped too
+            replay.add(episodes)
+        filled = time.perf_counter()
+        for _ in range(BATCHES):
+            replay.sample(BATCH, rng)
+        print(
+            f"{len(replay):,} positions: {replay.total / (filled - started):,.0f} added a second,",
+            f"{(time.perf_counter() - filled) / BATCHES * 1000:.2f} ms a batch of {BATCH},",
+            f"{psutil.Process().memory_info().rss >> 20:,} MB for the process",
+        )
+
+
+if __name__ == "__main__":
+    main()
