@@ -1,4 +1,4 @@
-"""The replay buffer at up to ten times its default capacity, filled with copies of a run's games."""
+"""The replay buffer at its default capacity and ten times that, filled with copies of a run's games."""
 
 import argparse
 import time
@@ -23,12 +23,15 @@ def main():
     agent, (state, _) = azero.load(folder.path), next(folder.states(repair=False))
     episodes = concatenate([folder.read_replay(name) for name, _ in state["replay"]["files"]])
     encoder, rng = new_encoder(agent.game, *agent.checkpoint.net.inputs), np.random.default_rng(0)
-    for share in (0.1, 1, 10):
-        capacity = int(share * ReplaySettings().capacity)
-        replay = Replay(encoder, ReplaySettings(capacity=capacity, window=capacity))
-        replay.add(episodes)
-        replay.sample(BATCH, rng)
-        started = time.perf_counter()
+    warm = Replay(encoder, ReplaySettings())
+    warm.add(episodes)
+    warm.sample(BATCH, rng)
+    for share in (1, 10):
+        capacity = share * ReplaySettings().capacity
+        replay, started = (
+            Replay(encoder, ReplaySettings(capacity=capacity, window=capacity)),
+            time.perf_counter(),
+        )
         while replay.total < 1.5 * capacity:  # so that old games are dropped too
             replay.add(episodes)
         filled = time.perf_counter()

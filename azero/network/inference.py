@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 MAX_POLICY_ERROR = 0.02  # mean KL divergence from the float network, in nats
 MAX_VALUE_ERROR = 0.04  # mean absolute difference
 HEADROOM = 1.1  # other positions reach a little further than the probe's
+LONG_SECONDS = 0.02  # a timing this long has little noise
 
 _unexportable: set[str | None] = set()  # users' sources, so that each is tried and reported once
 
@@ -31,8 +32,8 @@ def errors(reference: Outputs, other: Outputs) -> tuple[float, float]:
 
 
 def _seconds(evaluator: Evaluator, planes: np.ndarray) -> float:
-    times = []
-    for _ in range(4):
+    times: list[float] = []
+    while len(times) < (2 if times and times[-1] > LONG_SECONDS else 4):  # the first may compile
         started = time.perf_counter()
         evaluator(planes)
         times.append(time.perf_counter() - started)

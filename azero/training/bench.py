@@ -107,6 +107,8 @@ def _inference(game: Game, checkpoint: Checkpoint, device: str, seconds: float) 
     for where, precision in choices:
         inference = Inference(shape_of(game, checkpoint.net), device=where, threads=1, precision=precision)
         inference.load(checkpoint)
+        if precision not in (inference.name, "auto"):  # it is missing here, or too inaccurate
+            continue
         for size in BATCHES[where]:
             planes = np.resize(checkpoint.probe, (size, *checkpoint.probe.shape[1:]))
             speed = rate(lambda: len(inference(planes).value), seconds)  # noqa: B023

@@ -80,7 +80,7 @@ class RunFolder:
                     f"{self.path} has format {identity['format']}, from a newer azero; upgrade to open it"
                 )
             settings = dict(yaml.safe_load((self.path / "settings.yaml").read_bytes()))
-            return identity["game"], settings | {"net": migrated(settings["net"])}
+            return identity["game"], settings | {"net": migrated(settings.get("net", {}))}
         except NewerFormat:
             raise
         except (KeyError, TypeError, ValueError, yaml.YAMLError) as error:

@@ -57,7 +57,8 @@ def train(
     )
     if parent is not None:
         settings = _following(settings, given, game, parent)
-    settings = resolved(settings, game, hardware.cores(), device)
+    free_search = not folder.exists and not any(key.startswith("search.") for key in given)
+    settings = resolved(settings, game, hardware.cores(), device, free_search)
     state = State(settings, game, sources, device, folder, method)
     if parent is not None:
         state.inherit(parent)

@@ -243,7 +243,8 @@ class SelfPlay:
 
     @property
     def simulations(self) -> int:
-        return int(self.table.policy["simulated"])
+        """Those of searches under way too, so that a short timing does not depend on where it ends."""
+        return int(self.table.policy["simulated"] + self.forest.trees["started"].sum())
 
     def forget_answers(self) -> None:
         """Empty the cache, because the network has changed."""

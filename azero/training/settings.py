@@ -168,6 +168,8 @@ TOWERS = (
     (inf, 10, 128),
 )
 LONG_RUN = 50  # core-minutes
+# From so many core-minutes on, the default search is wider. It costs a short run about what it gains.
+WIDE_RUN, WIDE_SEARCH = 400, SearchSettings("gumbel", simulations=48, candidates=16)
 SMALLEST_WINDOW = 1000
 GPU_CORES = 300  # a rough guess at how many cores a GPU is worth
 GPU_WORKERS = 4  # more processes than this only queue for the card
@@ -175,15 +177,21 @@ GAMES_PER_CORE_MINUTE = 500
 USUAL_TREE_BYTES, MOST_TREE_BYTES = 2 << 30, 16 << 30
 
 
-def resolved(settings: Settings, game: Game, cores: int, device: str) -> Settings:
-    """`settings` with every choice that shapes the run made. They are stored, so they never change."""
+def resolved(settings: Settings, game: Game, cores: int, device: str, free_search: bool = False) -> Settings:
+    """`settings` with every choice that shapes the run made. They are stored, so they never change.
+
+    `free_search` says that neither the user nor a stored run has chosen the search.
+    """
     run, net, play, gpu = settings.run, settings.net, settings.play, device == "cuda"
     workers = settings.workers or (min(cores, GPU_WORKERS) if gpu else cores)
     effort = min(
         (run.games or inf) / GAMES_PER_CORE_MINUTE,
         (run.minutes or inf) * (GPU_CORES if gpu else workers * hardware.core_speed()),
     )
-    _, blocks, channels = next(tower for tower in TOWERS if effort * min(1, 81 / game.area) <= tower[0])
+    effort_on_81 = effort * min(1, 81 / game.area)
+    if free_search and effort_on_81 > WIDE_RUN and settings.search == Settings().search:
+        settings = replace(settings, search=replace(WIDE_SEARCH))
+    _, blocks, channels = next(tower for tower in TOWERS if effort_on_81 <= tower[0])
     blocks = min(blocks, 2) if game.area <= 16 else blocks
     channels = max(channels, 32) if net.dynamics or game.area <= 16 else channels
     state_bytes = max(8 * game.state_size, net.dynamics * game.area * (net.channels or channels))

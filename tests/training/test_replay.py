@@ -48,7 +48,7 @@ def test_a_symmetry_turns_the_whole_sample():
     assert batch.policy[:, 25] == pytest.approx(0.3, abs=1e-4)
     assert len(set(batch.policy.argmax(1))) == 8
     for inputs, policy, owners in zip(
-        batch.planes.reshape(-1, 25, 16), batch.policy, batch.ownership, strict=True
+        batch.planes.reshape(-1, 25, len(planes.PLANE_MAX)), batch.policy, batch.ownership, strict=True
     ):
         assert set(np.flatnonzero(owners < 0)) == set(np.flatnonzero(inputs[:, planes.LAST_MOVE]))
         assert owners[policy.argmax()] == owners[inputs[:, planes.OWN].argmax()] == 1

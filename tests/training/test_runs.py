@@ -252,3 +252,15 @@ def test_bench_reports_every_part(tmp_path, monkeypatch, capsys):
     rows = capsys.readouterr().out.splitlines()[1:]
     assert {row.split()[0] for row in rows} == {"rules", "search", "inference", "self-play", "training"}
     assert not list(tmp_path.iterdir())
+
+
+def test_a_long_run_searches_wider_unless_its_search_was_chosen(selfplay, monkeypatch):
+    def simulations(*overrides, folder):
+        return RunFolder(selfplay(*overrides, folder=folder)).describe()[1]["search"]["simulations"]
+
+    assert simulations(folder="short") == 24
+    monkeypatch.setattr("azero.training.settings.WIDE_RUN", 0)
+    assert simulations(folder="long") == 48
+    assert simulations("run.games=30", folder="short") == 24
+    assert simulations("search.simulations=24", folder="chosen") == 24
+    assert simulations("recipe=alphazero", folder="paper") == 100
