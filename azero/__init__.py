@@ -8,8 +8,8 @@ _HOMES = {
     "AlphaBeta": "azero.search.alphabeta",
     "Analysis": "azero.search.player",
     "Player": "azero.search.player",
-    "Random": "azero.search.rollout",
-    "Rollout": "azero.search.rollout",
+    "Random": "azero.search.flat_monte_carlo",
+    "Rollout": "azero.search.flat_monte_carlo",
     "UCT": "azero.search.uct",
     "load": "azero.arena.agent",
 }

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
+from games.errors import UserError
+
 FORMAT = 2
 MAX_BYTES = 16 << 30
 PARTIAL = ".partial"
@@ -31,7 +33,7 @@ def write_atomic(path: Path, data: bytes) -> None:
             partial.unlink()
 
 
-class NewerFormat(ValueError):
+class NewerFormat(UserError):
     """A later release wrote the file. It is sound, so it must not be set aside as damaged."""
 
 
@@ -42,10 +44,10 @@ def pack(content: str, header: Mapping[str, Any], arrays: Mapping[str, np.ndarra
 
 
 def unpack(content: str, source: Path | bytes) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """The header and arrays that `pack` stored. Raises ValueError if `source` is anything else."""
+    """The header and arrays that `pack` stored. Raises UserError if `source` is anything else."""
     name = source if isinstance(source, Path) else "the data"
     if isinstance(source, Path) and source.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{name} is over the limit of {MAX_BYTES >> 30} GB")
+        raise UserError(f"{name} is over the limit of {MAX_BYTES >> 30} GB")
     data = source.read_bytes() if isinstance(source, Path) else source
     try:
         arrays = safetensors.numpy.load(data)
@@ -55,9 +57,9 @@ def unpack(content: str, source: Path | bytes) -> tuple[dict[str, Any], dict[str
         )
         found, newer = header["content"], header["format"] > FORMAT
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise ValueError(f"{name} is not an azero {content} file, or is cut short") from error
+        raise UserError(f"{name} is not an azero {content} file, or is cut short") from error
     if newer:
         raise NewerFormat(f"{name} has format {header['format']}, from a newer azero; upgrade to read it")
     if found != content:
-        raise ValueError(f"{name} is an azero {found} file, not a {content}")
+        raise UserError(f"{name} is an azero {found} file, not a {content}")
     return header, arrays

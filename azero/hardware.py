@@ -6,6 +6,8 @@ import shutil
 import psutil
 from llvmlite import binding
 
+from games.errors import UserError
+
 
 def cores() -> int:
     """How many processors this process may use."""
@@ -27,11 +29,11 @@ def core_speed() -> float:
 def choose_device(device: str) -> str:
     """`cpu` or `cuda` for a `device` setting. Loads torch only if CUDA is asked for or may be there."""
     if device not in ("auto", "cpu", "cuda"):
-        raise ValueError(f"device must be auto, cpu or cuda, not {device!r}")
+        raise UserError(f"device must be auto, cpu or cuda, not {device!r}")
     if device == "cpu" or (device == "auto" and not shutil.which("nvidia-smi")):
         return "cpu"
     import torch
 
     if device == "cuda" and not torch.cuda.is_available():
-        raise ValueError("device=cuda, but torch finds no CUDA GPU here")
+        raise UserError("device=cuda, but torch finds no CUDA GPU here")
     return "cuda" if torch.cuda.is_available() else "cpu"

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from games.loader import import_source
+from games.contract.loader import import_source
+from games.errors import UserError
 
 
 class Sources(NamedTuple):
@@ -18,7 +19,7 @@ def read_source(setting: str, path: str | Path | None) -> str | None:
     if path is None:
         return None
     if not Path(path).expanduser().is_file():
-        raise ValueError(f"{setting}: there is no file {path}")
+        raise UserError(f"{setting}: there is no file {path}")
     with tokenize.open(Path(path).expanduser()) as file:
         return file.read()
 
@@ -26,5 +27,5 @@ def read_source(setting: str, path: str | Path | None) -> str | None:
 def function_from(source: str, setting: str, name: str) -> Callable[..., Any]:
     function = getattr(import_source(source, setting), name, None)
     if not callable(function):
-        raise ValueError(f"{setting}: the file must define {name}()")
+        raise UserError(f"{setting}: the file must define {name}()")
     return function

@@ -3,16 +3,18 @@
 import math
 from collections.abc import Collection
 
+from games.errors import UserError
+
 
 def check_ranges(settings: object, prefix: str, **ranges: tuple[float, float]) -> None:
-    """Raise ValueError unless each named field is None or inside its closed range."""
+    """Raise UserError unless each named field is None or inside its closed range."""
     for name, (low, high) in ranges.items():
         value = getattr(settings, name)
         if value is not None and not (low <= value <= high and math.isfinite(value)):
             allowed = f"at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
-            raise ValueError(f"{prefix}{name} must be {allowed}, not {value}")
+            raise UserError(f"{prefix}{name} must be {allowed}, not {value}")
 
 
 def check_choice(name: str, value: str, choices: Collection[str]) -> None:
     if value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+        raise UserError(f"{name} must be one of {', '.join(choices)}, not {value!r}")

@@ -10,15 +10,15 @@ import argparse
 import tempfile
 import time
 
+from azero.alphazero.episodes import concatenate
+from azero.alphazero.settings import EvalSettings, RunSettings, Settings, resolved
 from azero.network import checkpoint as checkpoints
 from azero.plugins import Sources
-from azero.training.episodes import concatenate
-from azero.training.folder import RunFolder
-from azero.training.loop import Loop
-from azero.training.ray_runtime import RayRuntime
-from azero.training.settings import EvalSettings, RunSettings, Settings, resolved
-from azero.training.state import State
-from azero.training.worker import Report, Spec
+from azero.runs.folder import RunFolder
+from azero.runs.ray_runtime import RayRuntime
+from azero.runs.scheduler import Loop
+from azero.runs.state import State
+from azero.runs.worker import Report, Spec
 
 WORKERS, SLICE_SECONDS = 500, 5
 

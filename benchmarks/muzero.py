@@ -12,14 +12,14 @@ from dataclasses import replace
 import numpy as np
 import psutil
 
+from azero.alphazero.episodes import concatenate
+from azero.alphazero.settings import ReplaySettings, Settings, resolved
 from azero.network import checkpoint as checkpoints
 from azero.plugins import Sources
-from azero.training.bench import rate
-from azero.training.episodes import concatenate
-from azero.training.folder import RunFolder
-from azero.training.settings import ReplaySettings, Settings, resolved
-from azero.training.state import State
-from azero.training.worker import Play, Spec, Worker
+from azero.runs.bench import rate
+from azero.runs.folder import RunFolder
+from azero.runs.state import State
+from azero.runs.worker import Play, Spec, Worker
 
 SPEED_GOAL, COST_GOAL, POSITIONS = 0.5, 0.05, 1_000_000
 ROUNDS, SECONDS = 3, 5  # a run gives its workers new weights, which empties their caches, this often

@@ -7,11 +7,11 @@ import numpy as np
 import psutil
 
 import azero
-from azero.search.encoding import new_encoder
-from azero.training.episodes import concatenate
-from azero.training.folder import RunFolder
-from azero.training.replay import Replay
-from azero.training.settings import ReplaySettings
+from azero.alphazero.episodes import concatenate
+from azero.alphazero.replay import Replay
+from azero.alphazero.settings import ReplaySettings
+from azero.network.encoding import new_encoder
+from azero.runs.folder import RunFolder
 
 BATCH, BATCHES = 128, 300
 

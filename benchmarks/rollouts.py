@@ -15,10 +15,9 @@ import psutil
 import pyspiel
 
 import games
-from azero.alphago import examples
+from azero.alphago import apv, examples
 from azero.arena.match import RESIGN, play_match
 from azero.arena.rating import score_interval
-from azero.search import apv
 from azero.search.player import Analysis, Budget
 from azero.search.playouts import playout_weights
 from azero.search.uct import UCT

@@ -14,15 +14,15 @@ import psutil
 from opponents import katago
 
 import games
+from azero.alphazero.settings import PlaySettings, Settings, resolved
 from azero.arena.agent import Agent
 from azero.arena.gtp import GtpEngine
 from azero.network.settings import NetSettings
 from azero.plugins import Sources
+from azero.runs.folder import RunFolder
+from azero.runs.state import State
+from azero.runs.worker import Play, Spec, Worker
 from azero.search.settings import SearchSettings
-from azero.training.folder import RunFolder
-from azero.training.settings import PlaySettings, Settings, resolved
-from azero.training.state import State
-from azero.training.worker import Play, Spec, Worker
 
 HERE = Path(__file__).parent
 PEERS = HERE.parent / ".venv-peers" / "bin" / "python"

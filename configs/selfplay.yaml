@@ -1,4 +1,4 @@
-# The default values are those of the dataclasses in azero/training/settings.py.
+# The default values are those of the dataclasses in azero/alphazero/settings.py.
 defaults:
   - selfplay_schema
   - recipe: fast

@@ -4,14 +4,15 @@ from importlib import import_module
 from types import ModuleType
 
 from games.catalog import GameSettings, make
-from games.check import check, perft
-from games.compiler import kernel
-from games.fingerprint import fingerprint
-from games.game import Game
-from games.loader import load
-from games.position import IllegalMove, Position
-from games.rules import DRAW, FIRST_WINS, ONGOING, SECOND_WINS
-from games.symmetry import Symmetry, all_symmetries, symmetry
+from games.contract.checker import check, perft
+from games.contract.fingerprint import fingerprint
+from games.contract.game import Game
+from games.contract.loader import load
+from games.contract.position import IllegalMove, Position
+from games.contract.rules import DRAW, FIRST_WINS, ONGOING, SECOND_WINS
+from games.contract.symmetry import Symmetry, all_symmetries, symmetry
+from games.errors import UserError
+from games.jit.compiler import kernel
 
 __all__ = [
     "DRAW",
@@ -23,6 +24,7 @@ __all__ = [
     "IllegalMove",
     "Position",
     "Symmetry",
+    "UserError",
     "all_symmetries",
     "check",
     "fingerprint",

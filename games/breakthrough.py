@@ -7,13 +7,13 @@ is the piece's cell in one of six planes: left, straight and right for Black, th
 import numpy as np
 
 from games import common
-from games.bits import count_bits, list_bits, paint
 from games.common import COLS, LANE, MAX_SIDE, MOVER, RESULT, ROWS, STONES, empty_in, require, row_of, sign_of
-from games.compiler import inline_kernel, lean_kernel, scratch
-from games.game import Game
+from games.contract.game import Game
+from games.contract.rules import ONGOING
+from games.contract.symmetry import symmetry
+from games.jit.bits import count_bits, list_bits, paint
+from games.jit.compiler import inline_kernel, lean_kernel, scratch
 from games.rng import random_below
-from games.rules import ONGOING
-from games.symmetry import symmetry
 
 HOME_ROWS = 2  # a parameter
 COUNTS = -2  # the state's last two words count each player's pieces

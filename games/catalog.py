@@ -6,22 +6,23 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from games.game import Game
+from games.contract.game import Game
+from games.errors import UserError
 
 NAMES = ("go", "connect4", "othello", "gomoku", "hex", "breakthrough", "tictactoe")
 
 
 def make(name: str, **options: Any) -> Game:
-    """A built-in game, such as `make("connect4")` or `make("go", size=5, komi=0.5)`. Raises ValueError."""
+    """A built-in game, such as `make("connect4")` or `make("go", size=5, komi=0.5)`. Raises UserError."""
     if name == "go9":
         name = "go"
     if name not in NAMES:
-        raise ValueError(f"there is no game {name!r}; the games are go9, {', '.join(NAMES)}")
+        raise UserError(f"there is no game {name!r}; the games are go9, {', '.join(NAMES)}")
     call = inspect.signature(import_module(f"games.{name}").make)
     for option in options:
         if option not in call.parameters:
             known = ", ".join(call.parameters) or "none"
-            raise ValueError(f"game.{option} does not apply to {name}; its options are: {known}")
+            raise UserError(f"game.{option} does not apply to {name}; its options are: {known}")
     return _make(name, **{key: options.get(key, each.default) for key, each in call.parameters.items()})
 
 
@@ -35,7 +36,7 @@ def rebuild(name: str, options: dict[str, Any], source: str | None) -> Game:
     """The game that another process described."""
     if source is None:
         return make(name, **options)
-    from games.loader import from_source
+    from games.contract.loader import from_source
 
     return from_source(source, **options)
 
@@ -57,9 +58,9 @@ class GameSettings:
         options = {key: value for key, value in asdict(self).items() if value is not None}
         name, path = options.pop("name"), options.pop("path", None)
         if (name == "file") != (path is not None):
-            raise ValueError("game=file and game.path=FILE go together")
+            raise UserError("game=file and game.path=FILE go together")
         if path is None:
             return make(name, **options)
-        from games.loader import load
+        from games.contract.loader import load
 
         return load(path, **options)

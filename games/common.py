@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from games.bits import list_bits
-from games.compiler import inline_kernel
-from games.rules import ONGOING
+from games.contract.rules import ONGOING
+from games.errors import UserError
+from games.jit.bits import list_bits
+from games.jit.compiler import inline_kernel
 
 MOVER, RESULT, STONES = range(3)
 ROWS, COLS = range(2)
@@ -22,7 +23,7 @@ LANE = 32  # two rows fit one word, this far apart, with a gap that no line of s
 
 def require(game: str, option: str, value: int, least: int, most: int) -> None:
     if not isinstance(value, Integral) or not least <= value <= most:
-        raise ValueError(
+        raise UserError(
             f"game.{option} must be a whole number from {least} to {most} in {game}, not {value!r}"
         )
 

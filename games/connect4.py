@@ -3,13 +3,14 @@
 import numpy as np
 
 from games import common
-from games.bits import bitboard, count_bits, list_bits, paint, shift_down
 from games.common import COLS, MOVER, RESULT, ROWS, STONES, require, sign_of, squash
-from games.compiler import inline_kernel, lean_kernel
-from games.game import Game
+from games.contract.game import Game
+from games.contract.rules import DRAW, ONGOING
+from games.contract.symmetry import symmetry
+from games.errors import UserError
+from games.jit.bits import bitboard, count_bits, list_bits, paint, shift_down
+from games.jit.compiler import inline_kernel, lean_kernel
 from games.rng import random_below
-from games.rules import DRAW, ONGOING
-from games.symmetry import symmetry
 
 # Parameters: four bitboards, then for each direction its step and the cells from which four fit.
 BOARD, BOTTOM, LEFT, ODD_ROWS = range(2, 6)
@@ -117,7 +118,7 @@ def make(rows: int = 6, cols: int = 7) -> Game:
     require("connect4", "rows", rows, 4, 16)
     require("connect4", "cols", cols, 4, 16)
     if rows * cols > 64:
-        raise ValueError(f"game.rows times game.cols must be at most 64 in connect4, not {rows * cols}")
+        raise UserError(f"game.rows times game.cols must be at most 64 in connect4, not {rows * cols}")
     board = range(rows * cols)
     odd_rows = (cell for cell in board if (rows - cell // cols) % 2)
     directions = ((0, 1), (1, 0), (1, 1), (1, -1))

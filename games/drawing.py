@@ -8,8 +8,8 @@ from html import escape
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from games.game import Game
-    from games.position import Position
+    from games.contract.game import Game
+    from games.contract.position import Position
 
 CELL = 32  # pixels from one cell to the next
 WOOD, INK, LAST = "#e3bd77", "#4a3a1c", "#f0503c"

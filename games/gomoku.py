@@ -3,13 +3,13 @@
 import numpy as np
 
 from games import common
-from games.bits import count_bits, paint
 from games.common import COLS, LANE, MAX_SIDE, MOVER, RESULT, STONES, empty_in, list_empty, require, row_of
-from games.compiler import inline_kernel, lean_kernel, scratch
-from games.game import Game
+from games.contract.game import Game
+from games.contract.rules import DRAW, ONGOING
+from games.contract.symmetry import all_symmetries
+from games.jit.bits import count_bits, paint
+from games.jit.compiler import inline_kernel, lean_kernel, scratch
 from games.rng import random_below
-from games.rules import DRAW, ONGOING
-from games.symmetry import all_symmetries
 
 LINE = 2  # a parameter
 PLY = -1  # the state's last word counts the stones

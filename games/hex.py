@@ -7,13 +7,14 @@ With `swap`, White may answer the first move by taking it over: the stone is mir
 import numpy as np
 
 from games import common
-from games.bits import lowest_bit, paint
 from games.common import COLS, LANE, MAX_SIDE, MOVER, RESULT, STONES, empty_in, list_empty, require, row_of
-from games.compiler import inline_kernel, lean_kernel, scratch
-from games.game import Game
+from games.contract.game import Game
+from games.contract.rules import ONGOING
+from games.contract.symmetry import symmetry
+from games.errors import UserError
+from games.jit.bits import lowest_bit, paint
+from games.jit.compiler import inline_kernel, lean_kernel, scratch
 from games.rng import random_below
-from games.rules import ONGOING
-from games.symmetry import symmetry
 
 SWAP = 2  # a parameter
 PLY = -1  # after the stones, the state has each player's `linked` rows, then the number of moves made
@@ -173,7 +174,7 @@ def heuristic(state: np.ndarray, params: np.ndarray) -> float:
 def make(size: int = 7, swap: bool = False) -> Game:
     require("hex", "size", size, 2, MAX_SIDE)
     if not isinstance(swap, bool):
-        raise ValueError(f"game.swap must be true or false, not {swap!r}")
+        raise UserError(f"game.swap must be true or false, not {swap!r}")
     extras = int(swap)
     game: Game = Game(
         name="hex",

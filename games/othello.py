@@ -3,12 +3,13 @@
 import numpy as np
 
 from games import common
-from games.bits import bitboard, count_bits, list_bits, paint, random_bit, shift_down
 from games.common import COLS, MOVER, RESULT, STONES, sign_of, squash
-from games.compiler import inline_kernel, lean_kernel
-from games.game import Game
-from games.rules import ONGOING
-from games.symmetry import symmetry
+from games.contract.game import Game
+from games.contract.rules import ONGOING
+from games.contract.symmetry import symmetry
+from games.errors import UserError
+from games.jit.bits import bitboard, count_bits, list_bits, paint, random_bit, shift_down
+from games.jit.compiler import inline_kernel, lean_kernel
 
 LEGAL = STONES + 2  # the state's last word: where the mover can play
 # Parameters: the pass action, two bitboards, then for each axis its step and the cells at neither end of it.
@@ -140,7 +141,7 @@ def heuristic(state: np.ndarray, params: np.ndarray) -> float:
 
 def make(size: int = 8) -> Game:
     if not isinstance(size, int) or size not in (4, 6, 8):
-        raise ValueError(f"game.size must be 4, 6 or 8 in othello, not {size!r}")
+        raise UserError(f"game.size must be 4, 6 or 8 in othello, not {size!r}")
     area = size * size
     across = bitboard(cell for cell in range(area) if 0 < cell % size < size - 1)
     down = bitboard(range(size, area - size))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from games.compiler import inline_kernel, lean_kernel
+from games.jit.compiler import inline_kernel, lean_kernel
 
 
 def new_rng(seed: int | list[int] | None) -> np.ndarray:

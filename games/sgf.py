@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sgfmill import sgf
 
+from games.errors import UserError
 from games.go.record import SHAPES, Edit, Move, Record, result_of
 from games.go.sgf_reader import games_in, points
 
@@ -26,12 +27,12 @@ MAX_BYTES = 256 << 20  # in one file
 
 
 def parse(data: bytes, name: str = "the file") -> list[Record]:
-    """Every game in `data`. Raises ValueError, which begins with `name`, if any is bad or there is none."""
+    """Every game in `data`. Raises UserError, which begins with `name`, if any is bad or there is none."""
     return [_sound(where, game) for where, game in _games(data, name)]
 
 
 def read(path: str | Path) -> list[Record]:
-    """Every game in a file. Raises ValueError as `parse` does, or OSError."""
+    """Every game in a file. Raises UserError as `parse` does, or OSError."""
     return parse(_bytes_of(Path(path)), str(path))
 
 
@@ -41,13 +42,13 @@ def read_one(path: str | Path, number: int = 1) -> tuple[Record, int]:
     for total, found in enumerate(_games(_bytes_of(Path(path)), str(path)), 1):
         wanted = found if total == number else wanted
     if wanted is None:
-        raise ValueError(f"{path} has no game {number:,}: its last is game {total:,}")
+        raise UserError(f"{path} has no game {number:,}: its last is game {total:,}")
     return _sound(*wanted), total
 
 
 def _sound(where: str, game: Record | ValueError) -> Record:
     if isinstance(game, ValueError):
-        raise ValueError(f"{where}: {game}")
+        raise UserError(f"{where}: {game}")
     return game
 
 
@@ -61,12 +62,12 @@ class Collection:
 def collect(paths: Iterable[str | Path], size: int | None = None) -> Collection:
     """The distinct, playable games of some files and folders, on the board `size` if one is given.
 
-    A bad game or file is skipped and named. Only a path that does not exist raises ValueError.
+    A bad game or file is skipped and named. Only a path that does not exist raises UserError.
     """
     files: list[Path] = []
     for path in (Path(path).expanduser() for path in paths):
         if not path.exists():
-            raise ValueError(f"there is no file or folder {path}")
+            raise UserError(f"there is no file or folder {path}")
         files += sorted(path.rglob("*.[sS][gG][fF]")) if path.is_dir() else [path]
     result, seen = Collection(), set()
     for file in files:
@@ -80,7 +81,7 @@ def collect(paths: Iterable[str | Path], size: int | None = None) -> Collection:
                 if isinstance(game, ValueError):
                     raise game
                 if size not in (None, game.size):
-                    raise ValueError(f"its board is {game.size}x{game.size}, not {size}x{size}")
+                    raise UserError(f"its board is {game.size}x{game.size}, not {size}x{size}")
                 game.check()
             except ValueError as error:
                 result.skipped.append(f"{where}: {error}")
@@ -103,11 +104,11 @@ def _games(data: bytes, name: str) -> Iterator[tuple[str, Record | ValueError]]:
     number = 0
     try:
         if len(data) > MAX_BYTES:
-            raise ValueError(f"it is over the limit of {MAX_BYTES >> 20} MB")
+            raise UserError(f"it is over the limit of {MAX_BYTES >> 20} MB")
         for number, game in enumerate(games_in(data), 1):
             yield f"{name}, game {number}", game
         if number == 0:
-            raise ValueError("it holds no SGF game")
+            raise UserError("it holds no SGF game")
     except ValueError as error:
         yield name, error
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from games.compiler import lean_kernel
-from games.game import Game
+from games.contract.game import Game
+from games.contract.rules import DRAW, FIRST_WINS, ONGOING, SECOND_WINS
+from games.contract.symmetry import all_symmetries
+from games.jit.compiler import lean_kernel
 from games.rng import random_below
-from games.rules import DRAW, FIRST_WINS, ONGOING, SECOND_WINS
-from games.symmetry import all_symmetries
 
 PLY = 2
 LINES = (0o700, 0o070, 0o007, 0o444, 0o222, 0o111, 0o421, 0o124)

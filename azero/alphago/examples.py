@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from azero.training.episodes import WEIGHT_MAX, Episodes
+from azero.alphazero.episodes import WEIGHT_MAX, Episodes
 from games import Game, sgf
+from games.errors import UserError
 
 
 def from_moves(
@@ -57,7 +58,7 @@ def from_records(game: Game, records: Sequence[sgf.Record]) -> tuple[Episodes, l
         try:
             actions, real = _line(record)
             if not real.any():
-                raise ValueError("it has no moves")
+                raise UserError("it has no moves")
         except ValueError as error:
             skipped.append(f"the game of {' and '.join(name or '?' for name in record.names)}: {error}")
             continue
@@ -92,5 +93,5 @@ def split(episodes: Episodes, share: float, turns: np.ndarray) -> tuple[Episodes
         held[draws.argmin()] = True
     parts = chosen(episodes, ~held), chosen(episodes, held)
     if not all(part.rows for part in parts):
-        raise ValueError(f"{episodes.games} games are too few to train on some and hold out others")
+        raise UserError(f"{episodes.games} games are too few to train on some and hold out others")
     return parts

@@ -8,8 +8,9 @@ from azero.alphago import stages
 from azero.alphago.settings import STAGES, Settings
 from azero.alphago.workshop import Show, Workshop
 from azero.network.checkpoint import describe_game
-from azero.training.folder import RunFolder
-from azero.training.resume import reconciled
+from azero.runs.folder import RunFolder
+from azero.runs.resume import reconciled
+from games.errors import UserError
 
 FREE = ("stage", "study", "search")  # these never follow the stored run
 ADJUSTABLE = ("minutes", "epochs", "reinforce")  # these follow it, unless they are given
@@ -18,7 +19,7 @@ ADJUSTABLE = ("minutes", "epochs", "reinforce")  # these follow it, unless they 
 def _resumed(settings: Settings, given: Collection[str], folder: RunFolder) -> Settings:
     game, stored = folder.describe()
     if "reinforce" not in stored:
-        raise ValueError(f"run.dir: {folder.path} is a self-play run; choose another folder")
+        raise UserError(f"run.dir: {folder.path} is a self-play run; choose another folder")
     if not any(folder.path.glob("games/state/*")):  # a command that found no games must not bind the run
         return settings
     options = {name: value for name, value in game["options"].items() if f"game.{name}" not in given}
@@ -40,7 +41,7 @@ def run(
 ) -> Workshop:
     """Run `settings.stage` in `settings.run.dir`. `given` names the settings that the user chose.
 
-    After each stage, the folder's checkpoint holds all that has been learned. Raises ValueError.
+    After each stage, the folder's checkpoint holds all that has been learned. Raises UserError.
     """
     folder = RunFolder(settings.run.dir)
     with folder:

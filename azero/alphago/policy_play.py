@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from azero.alphago.examples import from_moves
-from azero.search.encoding import Encoder, draw_planes, first_row, play_row, turn_planes
-from azero.search.model import Evaluator
-from azero.training.episodes import Episodes
-from games import Game, rules
-from games.compiler import kernel
+from azero.alphazero.episodes import Episodes
+from azero.network.encoding import Encoder, draw_planes, first_row, play_row, turn_planes
+from azero.search.mcts.expansion import Evaluator
+from games import Game
+from games.contract import rules
+from games.jit.compiler import kernel
 from games.rng import new_rng, random_below, random_unit
 
 UNIFORM = -1  # in a plan: a uniformly random move

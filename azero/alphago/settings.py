@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 from math import inf
 
+from azero.alphazero.settings import TrainSettings
 from azero.network.settings import NetSettings
 from azero.search.settings import SearchSettings
-from azero.training.settings import TrainSettings
 from azero.validation import check_choice, check_ranges
 from games import GameSettings
+from games.errors import UserError
 
 STAGES = ("games", "supervised", "rollout", "reinforcement", "value")
 SHARES = {"games": 0.22, "supervised": 0.2, "rollout": 0.03, "reinforcement": 0.2, "value": 0.35}
@@ -108,13 +109,13 @@ class Settings:
         check_choice("device", self.device, ("auto", "cpu", "cuda"))
         check_ranges(self, "", seed=(0, 2**32 - 1), workers=(1, 1024), held_out=(0.001, 0.5))
         if self.game.name not in ("go", "go9"):
-            raise ValueError(f"azero alphago learns Go, not {self.game.name}")
+            raise UserError(f"azero alphago learns Go, not {self.game.name}")
         if sum(map(bool, (self.sgf, self.replay, self.teacher))) > 1:
-            raise ValueError("the games come from one of sgf, replay and teacher")
+            raise UserError("the games come from one of sgf, replay and teacher")
         if self.net.dynamics:
-            raise ValueError("net.dynamics is for azero muzero")
+            raise UserError("net.dynamics is for azero muzero")
         if None in (self.net.blocks, self.net.channels, self.train.batch):
-            raise ValueError("net.blocks, net.channels and train.batch must be numbers")
+            raise UserError("net.blocks, net.channels and train.batch must be numbers")
 
     def seconds(self, stage: str) -> float:
         return 60 * (getattr(self.minutes, stage) or SHARES[stage] * self.run.minutes)

@@ -8,23 +8,25 @@ from functools import cache, partial
 
 import numpy as np
 
-from azero.alphago import examples, rollout
+from azero.alphago import examples
+from azero.alphago import pattern_fit as rollout
 from azero.alphago.policy_play import BATCH, UNIFORM, Lesson
 from azero.alphago.workshop import Stage, Workshop
+from azero.alphazero import settings as selfplay
+from azero.alphazero.episodes import Episodes, concatenate
+from azero.alphazero.learner import Learner
+from azero.alphazero.replay import Batch, Replay
 from azero.files import write_atomic
 from azero.network import checkpoint as checkpoints
 from azero.network.checkpoint import Checkpoint
 from azero.network.tower import Tower
+from azero.runs.folder import RunFolder
+from azero.runs.resume import check_game
+from azero.runs.worker import Play, Spec, Worker
 from azero.search import playouts
-from azero.search.model import Evaluator
-from azero.training import settings as selfplay
-from azero.training.episodes import Episodes, concatenate
-from azero.training.folder import RunFolder
-from azero.training.learner import Learner
-from azero.training.replay import Batch, Replay
-from azero.training.resume import check_game
-from azero.training.worker import Play, Spec, Worker
+from azero.search.mcts.expansion import Evaluator
 from games import sgf
+from games.errors import UserError
 
 log = logging.getLogger(__name__)
 
@@ -69,14 +71,14 @@ def _from_sgf(shop: Workshop, stage: Stage) -> Episodes:
         write_atomic(path, "".join(f"{line}\n" for line in skipped).encode(errors="replace"))
         log.info("  They are all in %s.", path)
     if episodes.games < 2:
-        raise ValueError(f"sgf: there are too few games of {shop.game.label}; game.size sets the board")
+        raise UserError(f"sgf: there are too few games of {shop.game.label}; game.size sets the board")
     return episodes
 
 
 def _from_run(shop: Workshop, run: RunFolder) -> Episodes:
     header, _ = next(run.states(repair=False), ({}, {}))
     if not (run.exists and header and header["replay"]["files"]):
-        raise ValueError(f"replay: {run.path} is not a self-play run with stored games")
+        raise UserError(f"replay: {run.path} is not a self-play run with stored games")
     check_game(run.describe()[0], shop.game, str(run.path), options=False)
     return concatenate([run.read_replay(name) for name, _ in header["replay"]["files"]])
 
@@ -90,7 +92,7 @@ def _demonstrate(shop: Workshop, stage: Stage) -> None:
             teacher = checkpoints.read(checkpoints.find(shop.settings.teacher or shop.game.label))
             teacher.matching_game(shop.game)
         except ValueError as error:
-            raise ValueError(f"teacher: {error}; or give games to learn from, with sgf=") from error
+            raise UserError(f"teacher: {error}; or give games to learn from, with sgf=") from error
         settings = selfplay.resolved(selfplay.Settings(net=teacher.net), shop.game, shop.workers, shop.device)
         spec = Spec(
             shop.game, settings, shop.sources.network if teacher.kind == "file" else None, shop.device

@@ -15,10 +15,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from azero import hardware
-from azero.alphago import policy_play
+from azero.alphago import apv, policy_play
 from azero.alphago.settings import STAGES
 from azero.alphago.stages import assembled
 from azero.alphago.workshop import Workshop
+from azero.alphazero import settings as selfplay
+from azero.alphazero.episodes import Episodes
 from azero.arena.agent import Agent
 from azero.arena.display import rating_table, say
 from azero.arena.plots import rating_chart
@@ -27,14 +29,12 @@ from azero.arena.tournament import Entrant, Tournament
 from azero.files import write_atomic
 from azero.network import checkpoint as checkpoints
 from azero.network.checkpoint import Checkpoint
-from azero.search import apv
+from azero.runs.run import train
 from azero.search.player import Budget, Player
 from azero.search.playouts import playout_weights
 from azero.search.settings import SearchSettings
-from azero.training import settings as selfplay
-from azero.training.episodes import Episodes
-from azero.training.run import train
 from games import Position
+from games.errors import UserError
 
 ALPHAGO, RL_PRIORS, ZERO = "policy + value + rollouts", "reinforcement priors", "Zero"
 SWEEP = {0.0: "policy + value", 0.25: "λ = 0.25", 0.5: ALPHAGO, 0.75: "λ = 0.75", 1.0: "policy + rollouts"}
@@ -99,7 +99,7 @@ def _samples(shop: Workshop, held: Episodes) -> dict[int, tuple[np.ndarray, np.n
             games = games[: shop.settings.study.positions]
             samples[ply] = games, held.actions[starts[games, None] + np.arange(ply)]
     if not samples:
-        raise ValueError("no held-out game has a winner, so there is nothing to predict")
+        raise UserError("no held-out game has a winner, so there is nothing to predict")
     return samples
 
 
@@ -253,7 +253,7 @@ def study(shop: Workshop) -> None:
     for first, second in pairs[played:]:
         tournament.play([(entrants[first], entrants[second])])
         if tournament.failures:
-            raise ValueError("; ".join(tournament.failures.values()))
+            raise UserError("; ".join(tournament.failures.values()))
         results["matches"].append(tournament.results()[-1].row)
         save()
         shop.show("matches", len(results["matches"]) / len(pairs), {})

@@ -14,21 +14,22 @@ import numpy as np
 from azero import hardware
 from azero.alphago import examples, policy_play
 from azero.alphago.settings import Settings
+from azero.alphazero.episodes import Episodes, concatenate
+from azero.alphazero.learner import Learner
+from azero.alphazero.replay import Replay
+from azero.alphazero.settings import ReplaySettings
 from azero.files import write_atomic
 from azero.network import checkpoint as checkpoints
 from azero.network.checkpoint import SUFFIX, Checkpoint, describe_game
+from azero.network.encoding import Encoder, new_encoder
 from azero.network.inference import Inference
 from azero.network.settings import shape_of
 from azero.plugins import Sources, read_source
-from azero.search.encoding import Encoder, new_encoder
-from azero.search.model import Evaluator
-from azero.training.episodes import Episodes, concatenate
-from azero.training.folder import RunFolder
-from azero.training.learner import Learner
-from azero.training.metrics import Metrics
-from azero.training.replay import Replay
-from azero.training.settings import ReplaySettings
-from azero.training.state import PROBE_SIZE
+from azero.runs.folder import RunFolder
+from azero.runs.metrics import Metrics
+from azero.runs.state import PROBE_SIZE
+from azero.search.mcts.expansion import Evaluator
+from games.errors import UserError
 
 T = TypeVar("T")
 Show = Callable[[str, float, Mapping[str, float]], None]  # a stage, how much of it is done, and its figures
@@ -72,7 +73,7 @@ class Workshop:
         """The learner's network, with some of the replay's positions to calibrate it."""
         weights, probe = learner.weights(), replay.sample(PROBE_SIZE, np.random.default_rng(0)).planes
         if not all(np.isfinite(weight).all() for weight in weights.values()):
-            raise ValueError("the loss became infinite or NaN; lower train.rate and train.muon_rate")
+            raise UserError("the loss became infinite or NaN; lower train.rate and train.muon_rate")
         kind = "tower" if self.sources.network is None else "file"
         return Checkpoint(kind, describe_game(self.game), self.settings.net, weights, probe, self.progress())
 
@@ -93,7 +94,7 @@ class Workshop:
 
     def require(self, stage: str) -> None:
         if stage not in self.results:
-            raise ValueError(f"{self.folder.path} has not been through the stage {stage}: run that first")
+            raise UserError(f"{self.folder.path} has not been through the stage {stage}: run that first")
 
     def network(self, stage: str) -> Checkpoint:
         self.require(stage)

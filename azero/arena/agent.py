@@ -6,16 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from azero import hardware
+from azero.muzero.inference import make_inference
 from azero.network import checkpoint as checkpoints
 from azero.network.checkpoint import Checkpoint
-from azero.network.learned import make_inference
+from azero.network.encoding import new_encoder
 from azero.network.settings import Shape, shape_of
 from azero.plugins import read_source
-from azero.search.encoding import new_encoder
+from azero.search.mcts.searcher import Searcher
 from azero.search.player import Analysis, Budget, Player
-from azero.search.searcher import Searcher
 from azero.search.settings import SearchSettings
 from games import Game, Position
+from games.errors import UserError
 
 ALL_SYMMETRIES = 8
 LEAVES_IN_FLIGHT = {"cpu": 16, "cuda": 64}
@@ -92,7 +93,7 @@ class Agent(Player):
     ) -> Iterator[Analysis]:
         """Search while you read: yields the analysis so far `every` so many seconds, and at the end."""
         if position.over:
-            raise ValueError("the game is over, so there is no move to choose")
+            raise UserError("the game is over, so there is no move to choose")
         budget = self.budget if budget is None or budget == Budget() else budget
         (raw,) = self.evaluate([position], ALL_SYMMETRIES if budget.simulations == 0 else 1)
         if budget.simulations == 0:
@@ -127,7 +128,7 @@ class Agent(Player):
     def _check(self, positions: Sequence[Position]) -> None:
         for position in positions:
             if (position.game.label, position.game.actions) != (self.game.label, self.game.actions):
-                raise ValueError(f"{self.name} plays {self.game.label}, not {position.game.label}")
+                raise UserError(f"{self.name} plays {self.game.label}, not {position.game.label}")
 
 
 def load(
@@ -143,11 +144,11 @@ def load(
     """An agent from a shipped network's name, a checkpoint file, or a run folder's newest checkpoint.
 
     A checkpoint holds no code, so your own game needs `game=games.load(FILE)`, and your own network
-    needs `network=FILE`. Raises ValueError.
+    needs `network=FILE`. Raises UserError.
     """
     checkpoint = checkpoints.read(checkpoints.find(source))
     if checkpoint.kind == "file" and network is None:
-        raise ValueError(f"{source} holds the weights of your own network: name its file with net.path=FILE")
+        raise UserError(f"{source} holds the weights of your own network: name its file with net.path=FILE")
     return Agent(
         checkpoint,
         checkpoint.matching_game(game),

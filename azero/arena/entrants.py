@@ -11,12 +11,13 @@ from azero.arena.gtp import GtpEngine
 from azero.arena.tournament import Entrant
 from azero.network import checkpoint
 from azero.search.alphabeta import AlphaBeta
+from azero.search.flat_monte_carlo import POLICIES, Random, Rollout
 from azero.search.player import Budget, Player
 from azero.search.playouts import playout_weights
-from azero.search.rollout import POLICIES, Random, Rollout
 from azero.search.settings import SearchSettings
 from azero.search.uct import UCT
 from games import Game
+from games.errors import UserError
 
 if TYPE_CHECKING:
     from azero.arena.agent import Agent
@@ -58,7 +59,7 @@ class Spec:
 
 
 def parse(text: str) -> Spec:
-    """Raises ValueError. Whatever is not a built-in player is taken for a network."""
+    """Raises UserError. Whatever is not a built-in player is taken for a network."""
     if match := re.fullmatch(r"(random|uct|rollout|alphabeta)(?:[:@](.*))?", text.strip()):
         kind, target, options = match[1], "", match[2] or ""
     elif match := re.fullmatch(r"gtp(?:@([^:]*))?:(.*)", text.strip(), re.DOTALL):
@@ -68,18 +69,18 @@ def parse(text: str) -> Spec:
         if "@" in target and not Path(target).expanduser().exists():
             target, _, options = target.rpartition("@")
         if not target:
-            raise ValueError(f"{text!r} names no player; see azero evaluate --help")
+            raise UserError(f"{text!r} names no player; see azero evaluate --help")
     known, values = {**OPTIONS[kind], "name": str}, {}
     for option in filter(None, map(str.strip, re.split("[,@]", options))):
         key, _, value = option.partition("=") if "=" in option else (next(iter(known)), "", option)
         if key not in known or (known[key] is str and "=" not in option):
-            raise ValueError(f"{text}: {option!r} does not apply; the options are {', '.join(known)}")
+            raise UserError(f"{text}: {option!r} does not apply; the options are {', '.join(known)}")
         if key in values:
-            raise ValueError(f"{text}: {key} is given twice (write a number without commas)")
+            raise UserError(f"{text}: {key} is given twice (write a number without commas)")
         try:
             values[key] = known[key](value)
         except ValueError:
-            raise ValueError(f"{text}: {key} cannot be {value!r}") from None
+            raise UserError(f"{text}: {key} cannot be {value!r}") from None
     return Spec(text, kind, target, values)
 
 
@@ -110,7 +111,7 @@ class Venue:
             return UCT(seed=seed, **options)
         if spec.kind == "gtp":
             if self.game.name != "go":
-                raise ValueError(f"a GTP engine plays Go, not {self.game.label}")
+                raise UserError(f"a GTP engine plays Go, not {self.game.label}")
             return GtpEngine(spec.target, self.timeout, **options)
         if spec.kind == "rollout":
             if spec.network:
@@ -141,7 +142,7 @@ class Venue:
             try:
                 player = self._make(spec, 0)
             except ValueError as error:
-                raise ValueError(str(error) if spec.kind == "gtp" else f"{spec.text}: {error}") from error
+                raise UserError(str(error) if spec.kind == "gtp" else f"{spec.text}: {error}") from error
             name = player.name if spec.kind == "gtp" else name
             player.close()
         return Entrant(

@@ -19,6 +19,7 @@ from azero.files import write_atomic
 from azero.hardware import cores
 from azero.network import checkpoint
 from games import Game
+from games.errors import UserError
 
 
 def _choose_game(settings: MatchSettings, specs: Sequence[Spec]) -> Game:
@@ -34,7 +35,7 @@ def _choose_game(settings: MatchSettings, specs: Sequence[Spec]) -> Game:
         return games.make(game.name, **{**game.options, **changes})
     if any(spec.kind == "gtp" for spec in specs):
         return games.make("go", **changes)
-    raise ValueError("no player is a network, so name the game, as in game=connect4")
+    raise UserError("no player is a network, so name the game, as in game=connect4")
 
 
 def _venue(settings: MatchSettings, specs: Sequence[Spec]) -> Venue:
@@ -75,7 +76,7 @@ def _holding(
         elif settings.out is None:
             folder.rmdir()
     if tournament.failures:
-        raise ValueError("; ".join(tournament.failures.values()))
+        raise UserError("; ".join(tournament.failures.values()))
 
 
 def evaluate(settings: EvaluateSettings) -> None:
@@ -83,7 +84,7 @@ def evaluate(settings: EvaluateSettings) -> None:
     if len(settings.players) == 1:
         folder = Path(settings.players[0]).expanduser()
         if not (folder / SETTINGS_FILE).is_file():
-            raise ValueError(f"{settings.players[0]} needs an opponent; only a run folder can stand alone")
+            raise UserError(f"{settings.players[0]} needs an opponent; only a run folder can stand alone")
         return rate_runs("evaluate", settings, [read_run(folder, settings.checkpoints)])
     specs = [parse(text) for text in settings.players]
     venue, test = _venue(settings, specs), settings.test()
@@ -119,7 +120,7 @@ def _verdict(test: SequentialTest, verdict: str | None, player: str) -> str:
 def rate_runs(command: str, settings: MatchSettings, runs: Sequence[Run]) -> None:
     """Rate the runs' checkpoints in one pool."""
     if (count := sum(len(run.stages) for run in runs)) > MAX_PLAYERS:
-        raise ValueError(f"{count} checkpoints are more than {MAX_PLAYERS}; lower checkpoints=")
+        raise UserError(f"{count} checkpoints are more than {MAX_PLAYERS}; lower checkpoints=")
     specs = [
         [Spec(str(s.path), "network", str(s.path), {"name": s.name}) for s in run.stages] for run in runs
     ]

@@ -18,13 +18,14 @@ import psutil
 from azero.arena.match import RESIGN, PlayerFailure
 from azero.search.player import Analysis, Budget, Player
 from games import Position
+from games.errors import UserError
 
 COLOURS = ("black", "white")
 LONGEST_LINE, LONGEST_REPLY = 4096, 1000  # in characters, and in lines
 
 
 def split_command(command: str) -> list[str]:
-    """The words of a command line, with the program found. No shell is involved. Raises ValueError."""
+    """The words of a command line, with the program found. No shell is involved. Raises UserError."""
     lexer = shlex.shlex(command, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     if os.name == "nt":
@@ -32,13 +33,13 @@ def split_command(command: str) -> list[str]:
     try:
         words = [str(Path.home()) + word[1:] if word.startswith("~/") else word for word in lexer]
     except ValueError as error:
-        raise ValueError(f"cannot read the engine command {command!r}: {str(error).lower()}") from None
+        raise UserError(f"cannot read the engine command {command!r}: {str(error).lower()}") from None
     if not words:
-        raise ValueError("gtp: needs the engine's command after it")
+        raise UserError("gtp: needs the engine's command after it")
     # Debian installs GNU Go in a folder that is often not on the PATH.
     program = shutil.which(words[0]) or shutil.which(words[0], path="/usr/games")
     if program is None:
-        raise ValueError(f"cannot start the engine {command!r}: there is no program {words[0]}")
+        raise UserError(f"cannot start the engine {command!r}: there is no program {words[0]}")
     return [program, *words[1:]]
 
 
@@ -51,7 +52,7 @@ class GtpEngine(Player):
 
     def __init__(self, command: str, timeout: float = 60.0, seconds: float | None = None) -> None:
         if not 0 < timeout <= 1e6:
-            raise ValueError(f"timeout must be above 0 and at most a million seconds, not {timeout}")
+            raise UserError(f"timeout must be above 0 and at most a million seconds, not {timeout}")
         self.name, self.command, self.timeout = "the engine", command, timeout
         self.budget = Budget(seconds=seconds)
         self._lines: queue.Queue[str | None] = queue.Queue(maxsize=10_000)
@@ -156,7 +157,7 @@ def _commands(position: Position, budget: Budget) -> tuple[str, ...]:
     """The commands that take an engine from nothing to `position`."""
     game, (first, *later) = position.game, position.line()
     if game.name != "go":
-        raise ValueError(f"a GTP engine plays Go, not {game.label}")
+        raise UserError(f"a GTP engine plays Go, not {game.label}")
     commands = [f"boardsize {game.rows}", "clear_board", f"komi {game.options['komi']:g}"]
     if budget.seconds is not None:
         commands.append(f"time_settings 0 {max(1, math.floor(budget.seconds))} 1")

@@ -8,13 +8,14 @@ import numpy as np
 
 from azero.search.player import Player
 from games import Game, IllegalMove, Position
+from games.errors import UserError
 
 RESIGN = "resign"  # the move of a player who gives up
 SHORTEST_OPENING, LONGEST_OPENING = 2, 8
 REPEATS = 20  # after this many unusable draws in a row, the openings of one length count as used up
 
 
-class PlayerFailure(ValueError):
+class PlayerFailure(UserError):
     """A player crashed, hung or broke the rules. The message names it."""
 
     def __init__(self, player: str, what: str) -> None:
@@ -144,7 +145,7 @@ def openings(game: Game, seed: int, moves: int | None = None) -> Iterator[Positi
             elif moves is None and length > 0:
                 longest = length = length - 1
             else:
-                raise ValueError(f"opening={moves} is too long: {game.label} is over by then")
+                raise UserError(f"opening={moves} is too long: {game.label} is over by then")
 
 
 def paired_starts(game: Game, games: int, seed: int, opening: int | None = None) -> Iterator[Start]:
@@ -203,6 +204,6 @@ def play_match(
     `opening` fixes their length in moves. Once `stop()` is true, the games finished so far are returned.
     """
     if games < 1:
-        raise ValueError(f"games must be at least 1, not {games}")
+        raise UserError(f"games must be at least 1, not {games}")
     records = play_games(first, second, paired_starts(game, games, seed, opening), stop)
     return MatchResult(first.name, second.name, tuple(sorted(records, key=lambda record: record.number)))

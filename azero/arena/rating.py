@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from games.errors import UserError
+
 ELO_PER_LOGIT = 400 / math.log(10)
 Z95 = 1.959964
 
@@ -33,7 +35,7 @@ def fit_ratings(results: Iterable[tuple[str, str, int, int, int]], anchor: str) 
     points: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for first, second, wins, draws, losses in results:
         if min(wins, draws, losses) < 0:
-            raise ValueError(f"{first} against {second}: a count of games is negative")
+            raise UserError(f"{first} against {second}: a count of games is negative")
         if first != second and wins + draws + losses:
             points[first][second] += wins + draws / 2
             points[second][first] += losses + draws / 2
@@ -96,9 +98,9 @@ class SequentialTest:
 
     def __post_init__(self) -> None:
         if not -2000 <= self.low < self.high <= 2000:
-            raise ValueError(f"sprt needs LOW below HIGH, within ±2000 Elo, not [{self.low:g},{self.high:g}]")
+            raise UserError(f"sprt needs LOW below HIGH, within ±2000 Elo, not [{self.low:g},{self.high:g}]")
         if not 0 < self.error < 0.5:
-            raise ValueError(f"sprt_error must be between 0 and 0.5, not {self.error}")
+            raise UserError(f"sprt_error must be between 0 and 0.5, not {self.error}")
 
     @property
     def bound(self) -> float:

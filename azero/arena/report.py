@@ -16,6 +16,7 @@ from azero.arena.runs import PROGRESS, Run
 from azero.arena.tournament import Entrant, Tournament
 from azero.files import write_atomic
 from games import Game
+from games.errors import UserError
 
 SUMMARY, GAMES, SGF, PLOT, CURVES = "results.json", "games.jsonl", "games.sgf", "ratings.png", "ratings.csv"
 
@@ -26,7 +27,7 @@ def new_folder(command: str, out: str | None) -> Path:
         folder = Path(out).expanduser()
         for name in (SUMMARY, GAMES, SGF, PLOT, CURVES):
             if (folder / name).exists():
-                raise ValueError(f"out={out} already holds {name}; choose another folder")
+                raise UserError(f"out={out} already holds {name}; choose another folder")
         folder.mkdir(parents=True, exist_ok=True)
         return folder
     stamp = time.strftime("%Y-%m-%d_%H-%M-%S")

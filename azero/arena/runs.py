@@ -9,6 +9,7 @@ import numpy as np
 import yaml
 
 from azero.network import checkpoint
+from games.errors import UserError
 
 SETTINGS_FILE = "settings.yaml"
 PROGRESS = ("minutes", "games", "steps", "evaluations")
@@ -40,15 +41,15 @@ def _flatten(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 
 def read_run(folder: Path, most: int) -> Run:
-    """A run with at most `most` checkpoints, evenly spread, the newest among them. Raises ValueError."""
+    """A run with at most `most` checkpoints, evenly spread, the newest among them. Raises UserError."""
     try:
         settings = yaml.safe_load((folder / SETTINGS_FILE).read_bytes())
     except yaml.YAMLError:
         settings = None
     if not isinstance(settings, dict):
-        raise ValueError(f"{folder / SETTINGS_FILE} does not hold a run's settings")
+        raise UserError(f"{folder / SETTINGS_FILE} does not hold a run's settings")
     if not (paths := checkpoint.in_run(folder)):
-        raise ValueError(f"{folder} has no checkpoint yet")
+        raise UserError(f"{folder} has no checkpoint yet")
     stages = []
     for index in np.unique(np.linspace(len(paths) - 1, 0, most).round().astype(int)):
         path, progress = paths[index], checkpoint.read(paths[index]).progress
@@ -64,7 +65,7 @@ def find_runs(sources: Sequence[str], most: int) -> list[Run]:
         folder = Path(source).expanduser()
         inside = sorted(folder.iterdir()) if folder.is_dir() else []
         if not (found := [each for each in (folder, *inside) if (each / SETTINGS_FILE).is_file()]):
-            raise ValueError(f"{source} is not a run folder, nor a folder of runs")
+            raise UserError(f"{source} is not a run folder, nor a folder of runs")
         for each in found:
             folders.setdefault(each.resolve(), each)
     return [read_run(folder, most) for folder in folders.values()]

@@ -6,6 +6,7 @@ from azero.arena.rating import SequentialTest
 from azero.search.settings import SearchSettings
 from azero.validation import check_choice, check_ranges
 from games import GameSettings
+from games.errors import UserError
 
 AUTO = "auto"  # as the game's name: whatever the checkpoints were trained on
 MAX_PLAYERS = 1000
@@ -56,13 +57,13 @@ class EvaluateSettings(MatchSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if not 1 <= len(self.players) <= MAX_PLAYERS:
-            raise ValueError(f"name from 2 to {MAX_PLAYERS} players, or one run; see azero evaluate --help")
+            raise UserError(f"name from 2 to {MAX_PLAYERS} players, or one run; see azero evaluate --help")
         if self.test() and len(self.players) != 2:
-            raise ValueError("sprt needs exactly two players")
+            raise UserError("sprt needs exactly two players")
 
     def test(self) -> SequentialTest | None:
         if self.sprt is not None and len(self.sprt) != 2:
-            raise ValueError("sprt takes two Elo differences, such as sprt=[0,50]")
+            raise UserError("sprt takes two Elo differences, such as sprt=[0,50]")
         return SequentialTest(self.sprt[0], self.sprt[1], self.sprt_error) if self.sprt else None
 
 
@@ -76,4 +77,4 @@ class CompareSettings(MatchSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.runs:
-            raise ValueError("name the run folders to compare; see azero compare --help")
+            raise UserError("name the run folders to compare; see azero compare --help")

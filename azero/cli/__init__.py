@@ -1,5 +1,6 @@
 """The `azero` command. Each subcommand is a module here with a `main(arguments)`."""
 
+import io
 import logging
 import os
 import sys
@@ -20,6 +21,8 @@ COMMANDS = {
     "bench": "measure this machine's speed",
 }
 
+TIDYING = ("evaluate", "compare", "alphago")  # these save their results on the way out
+
 
 def usage() -> str:
     rows = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
@@ -32,6 +35,11 @@ def main(arguments: list[str] | None = None) -> None:
     if command in ("-h", "--help"):
         print(usage())
         return
+    from azero import signals
+    from games.errors import UserError
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a symbol or a name may not fit the terminal's encoding
     if logging.lastResort is not None:  # it writes to whatever stderr is at the time, as a live display needs
         logging.lastResort.setLevel(logging.INFO)
         logging.basicConfig(format="%(message)s", handlers=[logging.lastResort])
@@ -39,14 +47,15 @@ def main(arguments: list[str] | None = None) -> None:
         logging.getLogger(package).setLevel(logging.INFO)
     try:
         if command not in COMMANDS:
-            raise ValueError(f"there is no command {command!r}; the commands are {', '.join(COMMANDS)}")
-        import_module(f"azero.cli.{command.replace('-', '_')}").main(rest)
-    except KeyboardInterrupt:
-        sys.exit(130)
+            raise UserError(f"there is no command {command!r}; the commands are {', '.join(COMMANDS)}")
+        with signals.handled_by(signals.interrupt, signals.TERMINATING * (command in TIDYING)):
+            import_module(f"azero.cli.{command.replace('-', '_')}").main(rest)
+    except KeyboardInterrupt as interrupt:
+        sys.exit(128 + getattr(interrupt, "number", 2))
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
-    except (ValueError, OSError) as error:
+    except (UserError, OSError) as error:
         if os.environ.get("AZERO_DEBUG"):
             raise
         print(f"azero: {error}", file=sys.stderr)

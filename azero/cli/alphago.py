@@ -9,6 +9,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from azero.alphago.settings import Settings
 from azero.cli.progress import LINE_SECONDS
 from azero.cli.settings import parse_jobs
+from games.errors import UserError
 
 ABOUT = """
 Train a Go player as AlphaGo was trained in 2016. The same command again resumes.
@@ -56,7 +57,7 @@ class Display:
 def main(arguments: list[str]) -> None:
     job, *others = parse_jobs("alphago", Settings, arguments, ABOUT, positional="stage")
     if others:
-        raise ValueError("azero alphago does not take --multirun")
+        raise UserError("azero alphago does not take --multirun")
     from azero.alphago.pipeline import run
 
     display = Display()

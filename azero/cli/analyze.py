@@ -1,6 +1,5 @@
 """`azero analyze`: review a game move by move."""
 
-import io
 import json
 import sys
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from azero.cli.network import NetworkSettings
 from azero.cli.settings import parse
 from azero.search.settings import SearchSettings
 from azero.validation import check_choice, check_ranges
+from games.errors import UserError
 
 ABOUT = """
 Print each move's win rate, the best move and the loss. The game is an SGF file, a text file of moves,
@@ -39,7 +39,7 @@ class AnalyzeSettings(NetworkSettings):
         check_choice("format", self.format, ("table", "json"))
         check_ranges(self, "", number=(1, 1_000_000_000))
         if not self.moves:
-            raise ValueError("name an SGF file, or give the moves; see azero analyze --help")
+            raise UserError("name an SGF file, or give the moves; see azero analyze --help")
 
 
 def main(arguments: list[str]) -> None:
@@ -52,10 +52,10 @@ def main(arguments: list[str]) -> None:
 
     for name in (JSON, PICTURE, SGF):
         if settings.save and settings.out and (Path(settings.out).expanduser() / name).exists():
-            raise ValueError(f"out={settings.out} already holds {name}; choose another folder")
+            raise UserError(f"out={settings.out} already holds {name}; choose another folder")
     played = analysis.open_game(settings.moves, settings.make_game(), settings.number, settings.game.komi)
     if len(played.line) < 2:
-        raise ValueError("the game has no moves to review")
+        raise UserError("the game has no moves to review")
     if played.games > 1:
         print(
             f"This is game {settings.number:,} of {played.games:,}; number=N picks another.", file=sys.stderr
@@ -69,8 +69,6 @@ def main(arguments: list[str]) -> None:
         write_atomic(folder / PICTURE, analysis.picture(played, reviews).encode())
         if played.record:
             write_atomic(folder / SGF, sgf.dumps(analysis.annotated(played.record, reviews)))
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a player's name may not fit the terminal's encoding
     print(summary if settings.format == "json" else analysis.as_table(played, reviews), flush=True)
     if settings.save:
         print(f"Saved in {folder}", file=sys.stderr)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from azero import hardware
+from azero.alphazero.settings import Settings, resolved
 from azero.cli.settings import parse
-from azero.training.settings import Settings, resolved
 from azero.validation import check_ranges
 from games import GameSettings
 
@@ -38,7 +38,7 @@ def main(arguments: list[str]) -> None:
     chosen = parse("bench", BenchSettings, arguments, ABOUT)
     from azero.network import checkpoint as checkpoints
     from azero.network.settings import NetSettings
-    from azero.training.bench import figures
+    from azero.runs.bench import figures
 
     game, device = chosen.game.make(), hardware.choose_device(chosen.device)
     shipped = checkpoints.shipped().get(game.label) if chosen.net == Size() else None

@@ -7,6 +7,7 @@ from azero.arena.settings import AUTO, OwnNetwork
 from azero.search.settings import SearchSettings
 from azero.validation import check_choice, check_ranges
 from games import Game, GameSettings
+from games.errors import UserError
 
 if TYPE_CHECKING:
     from azero.arena.agent import Agent
@@ -28,7 +29,7 @@ class NetworkSettings:
         check_choice("device", self.device, ("auto", "cpu", "cuda"))
         check_ranges(self, "", threads=(1, 1024), seed=(0, 2**63 - 1))
         if self.checkpoint is None and self.game.name == "file":
-            raise ValueError("game=file needs the network that you trained for it: add checkpoint=RUN_DIR")
+            raise UserError("game=file needs the network that you trained for it: add checkpoint=RUN_DIR")
 
     @property
     def source(self) -> str:
@@ -49,7 +50,7 @@ class NetworkSettings:
         return replace(self.game, name=name, **unset).make()
 
     def make_agent(self, source: str | None = None) -> "Agent":
-        """An agent for this network, or for `source`, another of the same game. Raises ValueError."""
+        """An agent for this network, or for `source`, another of the same game. Raises UserError."""
         from azero.arena.agent import load
 
         return load(

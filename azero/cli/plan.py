@@ -10,6 +10,7 @@ from omegaconf import MISSING
 from azero.cli.settings import Job, parse_jobs
 from azero.planning.checks import check_counts
 from azero.planning.experiments import EXPERIMENTS, Experiment, Report
+from games.errors import UserError
 
 DEFAULT_EXPERIMENT = "dyna_maze"
 ABOUT = """Run a planning experiment, and write NAME.png and NAME.json into the folder `out`.
@@ -35,7 +36,7 @@ def jobs(arguments: list[str]) -> list[tuple[str, Job[Settings]]]:
     for name in names.split(",") if {"-m", "--multirun"} & set(others) else [names]:
         if name not in EXPERIMENTS:
             hint = "; to run several, add --multirun" if "," in name else ""
-            raise ValueError(f"experiment={name} is not one of {', '.join(EXPERIMENTS)}{hint}")
+            raise UserError(f"experiment={name} is not one of {', '.join(EXPERIMENTS)}{hint}")
         schema: type[Settings] = make_dataclass(
             "Plan", [("experiment", EXPERIMENTS[name], field(default=MISSING))], bases=(Settings,)
         )

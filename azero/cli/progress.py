@@ -13,7 +13,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 
 if TYPE_CHECKING:
-    from azero.training.loop import Status
+    from azero.runs.scheduler import Status
 
 LINE_SECONDS = 10.0
 

@@ -9,11 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from azero.alphazero.settings import Settings
 from azero.cli.settings import Job, parse_jobs
-from azero.training.settings import Settings
 
 if TYPE_CHECKING:
-    from azero.training.run import Outcome
+    from azero.runs.run import Outcome
 
 ABOUT = """
 Teach a network a game by self-play. The same command again resumes, and a larger budget continues.
@@ -34,8 +34,8 @@ def run(command: str, arguments: list[str], about: str) -> None:
     for settings, given in [_prepared(job) for job in jobs]:
         from azero.cli.progress import Display
         from azero.muzero.learner import MUZERO
-        from azero.training.run import train
-        from azero.training.state import ALPHAZERO
+        from azero.runs.run import train
+        from azero.runs.state import ALPHAZERO
 
         with Display() as display:
             outcome = train(settings, given, display.show, MUZERO if settings.net.dynamics else ALPHAZERO)

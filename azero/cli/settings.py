@@ -21,6 +21,8 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from games.errors import UserError
+
 T = TypeVar("T")
 
 _OVERRIDE = re.compile(r"(\+{0,2})([A-Za-z_][\w.]*)=(.*)", re.DOTALL)
@@ -39,7 +41,7 @@ def parse(command: str, schema: type[T], arguments: list[str], about: str, posit
     """The settings of a command that runs once. See `parse_jobs`."""
     jobs = parse_jobs(command, schema, arguments, about, positional)
     if len(jobs) > 1:
-        raise ValueError(f"azero {command} does not take --multirun")
+        raise UserError(f"azero {command} does not take --multirun")
     return jobs[0].settings
 
 
@@ -49,12 +51,12 @@ def parse_jobs(
     """Compose configs/COMMAND.yaml, if there is one, over the dataclass `schema`, and apply overrides.
 
     That file lists `COMMAND_schema` first in its defaults. Bare arguments fill the field `positional`.
-    `--help` and `--cfg job` print and exit. Raises ValueError with one line that names the setting.
+    `--help` and `--cfg job` print and exit. Raises UserError with one line that names the setting.
     """
     kinds = dict(_fields(schema))
     flags, pairs, bare = _split(arguments, kinds)
     if bare and (not positional or (len(bare) > 1 and kinds[positional] not in _TEXTS)):
-        raise ValueError(f"{bare[-1]!r} is not of the form setting=value; see azero {command} --help")
+        raise UserError(f"{bare[-1]!r} is not of the form setting=value; see azero {command} --help")
     ConfigStore.instance().store(name=f"{command}_schema", node=schema)
     primary = command if (files("azero.configs") / f"{command}.yaml").is_file() else f"{command}_schema"
     jobs = []
@@ -83,7 +85,7 @@ def parse_jobs(
                 settings = cast(T, OmegaConf.to_object(config))
                 jobs.append(Job(settings, given, (sweep or "0") if "multirun" in flags else None))
         except (HydraException, OmegaConfBaseException) as error:
-            raise ValueError(_one_line(error)) from error
+            raise UserError(_one_line(error)) from error
     if "cfg" in flags:
         sys.exit(0)
     return jobs
@@ -113,14 +115,14 @@ def _split(arguments: list[str], kinds: dict[str, Any]) -> tuple[set[str], dict[
         elif word == "--cfg=job" or (word in ("-c", "--cfg") and next(words, "job") == "job"):
             flags.add("cfg")
         elif word.startswith("-"):
-            raise ValueError(f"{word} is not an option; settings are written setting=value")
+            raise UserError(f"{word} is not an option; settings are written setting=value")
         elif match := _OVERRIDE.fullmatch(word):
             key = match[2]
             if key not in kinds and not _options(key):
                 close = difflib.get_close_matches(key, kinds, 1) or [
                     k for k in kinds if k.endswith(f".{key}")
                 ]
-                raise ValueError(f"there is no setting {key}" + (f"; try {close[0]}" if close else ""))
+                raise UserError(f"there is no setting {key}" + (f"; try {close[0]}" if close else ""))
             pairs[key] = match[3]
         else:
             bare.append(word)
@@ -138,7 +140,7 @@ def _literal(key: str, value: str, kinds: dict[str, Any]) -> str:
     """`value` in Hydra's grammar. Text is quoted here, so that a user never quotes a name twice."""
     if options := _options(key):
         if value not in options:
-            raise ValueError(f"{key}={value} is not one of {', '.join(options)}")
+            raise UserError(f"{key}={value} is not one of {', '.join(options)}")
     elif value != "null" and not re.fullmatch(r"'[^']*'|\"[^\"]*\"", value):
         if kinds.get(key) in _TEXT:
             return QuotedString(value, Quote.single).with_quotes()
@@ -148,9 +150,9 @@ def _literal(key: str, value: str, kinds: dict[str, Any]) -> str:
     try:
         swept = OverridesParser.create().parse_override(f"{key}={value}").is_sweep_override()
     except HydraException:
-        raise ValueError(f"{key}: cannot read the value {value!r}") from None
+        raise UserError(f"{key}: cannot read the value {value!r}") from None
     if swept:
-        raise ValueError(f"{key}={value} is several values; add --multirun to run each")
+        raise UserError(f"{key}={value} is several values; add --multirun to run each")
     return value
 
 

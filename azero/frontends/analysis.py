@@ -9,6 +9,7 @@ from typing import Any
 from azero.frontends.review import MISTAKE, MoveReview, worst
 from games import Game, IllegalMove, Position, drawing, sgf
 from games.drawing import element, text
+from games.errors import UserError
 from games.go import GoPosition
 from games.go.sgf_reader import decode
 
@@ -34,18 +35,18 @@ class Played:
 
 
 def open_game(words: list[str], game: Game, number: int = 1, komi: float | None = None) -> Played:
-    """The game in `words`: moves, or the name of a file of SGF or of moves. Raises ValueError or OSError."""
+    """The game in `words`: moves, or the name of a file of SGF or of moves. Raises UserError or OSError."""
     first = words[0]
     if len(words) == 1 and (re.search(r"[/\\]|\.[A-Za-z]{3,}$", first) or Path(first[:200]).is_file()):
         path = Path(first).expanduser()
         if not path.is_file():
-            raise ValueError(f"there is no file {path}")
+            raise UserError(f"there is no file {path}")
         with path.open("rb") as file:
             data = file.read(MAX_LIST_BYTES + 1)
         if path.suffix.lower() == ".sgf" or b"[" in data:
             return _from_sgf(path, game, number, komi)
         if len(data) > MAX_LIST_BYTES:
-            raise ValueError(f"{path} is over the limit of {MAX_LIST_BYTES >> 20} MB for a list of moves")
+            raise UserError(f"{path} is over the limit of {MAX_LIST_BYTES >> 20} MB for a list of moves")
         words = [decode(data)]
     position = play_moves(game, " ".join(words))
     record = sgf.Record.from_position(position, result="") if isinstance(position, GoPosition) else None
@@ -55,12 +56,12 @@ def open_game(words: list[str], game: Game, number: int = 1, komi: float | None 
 def _from_sgf(path: Path, game: Game, number: int, komi: float | None) -> Played:
     record, games = sgf.read_one(path, number)
     if game.label != f"go{record.size}":
-        raise ValueError(f"{path} is Go on {record.size}x{record.size}, and the network plays {game.label}")
+        raise UserError(f"{path} is Go on {record.size}x{record.size}, and the network plays {game.label}")
     record = record if komi is None else replace(record, komi=komi)
     try:
         return Played(record.positions(), record, games)
     except IllegalMove as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise UserError(f"{path}: {error}") from None
 
 
 def play_moves(game: Game, moves: str) -> Position:

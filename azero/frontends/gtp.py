@@ -20,6 +20,7 @@ from azero.frontends.gtp_protocol import Command, Connection, Failure
 from azero.frontends.gtp_settings import EngineSettings
 from azero.search.player import Analysis, Budget, Candidate
 from games import IllegalMove, sgf
+from games.errors import UserError
 from games.go import GoPosition
 from games.go.record import handicap_points, result_of
 
@@ -37,13 +38,13 @@ def _colour(word: str) -> int:
 
 def _count(word: str) -> int:
     if not re.fullmatch("[0-9]{1,10}", word):
-        raise ValueError
+        raise UserError
     return int(word)
 
 
 def _number(word: str) -> float:
     if not math.isfinite(number := float(word)):
-        raise ValueError
+        raise UserError
     return number
 
 
@@ -54,7 +55,7 @@ def _seconds(word: str) -> float:
 
 def _vertex(word: str) -> str:
     if not re.fullmatch("pass|[a-hj-z][1-9][0-9]?", word.lower()):
-        raise ValueError
+        raise UserError
     return PASS if word.lower() == PASS else word.upper()
 
 
@@ -116,7 +117,7 @@ class Engine:
         """Under a clock a search runs as long as it may, unless it is `capped` at the agent's budget."""
         start = agent.game.start()
         if not isinstance(start, GoPosition):
-            raise ValueError(f"GTP is for Go, and {agent.name} plays {agent.game.label}")
+            raise UserError(f"GTP is for Go, and {agent.name} plays {agent.game.label}")
         self.agent, self.settings, self.connection, self.capped = agent, settings, connection, capped
         self.position, self.komi, self.clocks = start, start.komi, (Clock(), Clock())
         self.commands: dict[str, Command] = {
@@ -250,7 +251,7 @@ class Engine:
         try:
             record = sgf.read_one(path)[0]
             if record.size != self.agent.game.rows:
-                raise ValueError(
+                raise UserError(
                     f"{path} is {record.size}x{record.size}, and the network plays {self.agent.game.label}"
                 )
             if before and before[0] <= len(record.moves):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from azero.validation import check_ranges
+from games.errors import UserError
 
 
 @dataclass
@@ -15,4 +16,4 @@ class EngineSettings:
     def __post_init__(self) -> None:
         check_ranges(self, "", resign=(0, 0.5), lag=(0, 60))
         if self.version is not None and not self.version.isprintable():
-            raise ValueError("version must be one line of text")
+            raise UserError("version must be one line of text")

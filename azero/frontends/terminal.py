@@ -18,6 +18,7 @@ from azero.frontends import playing
 from azero.frontends.terminal_board import draw
 from azero.search.player import Analysis, Budget
 from games import Game, Position
+from games.errors import UserError
 
 RESULTS = Path("results")
 HINT_SIMULATIONS = 1_000  # or the opponent's, if that is more
@@ -26,11 +27,11 @@ LISTED_MOVES = 12  # as many legal moves as a message spells out
 
 
 def side_named(game: Game, name: str) -> int:
-    """The player meant by first, second or one of the game's own names. Raises ValueError."""
+    """The player meant by first, second or one of the game's own names. Raises UserError."""
     sides = {each.lower(): player for player, each in enumerate(game.player_names)}
     sides |= {"first": 0, "second": 1}
     if name.lower() not in sides:
-        raise ValueError(f"side must be one of {', '.join(sides)}, not {name!r}")
+        raise UserError(f"side must be one of {', '.join(sides)}, not {name!r}")
     return sides[name.lower()]
 
 
@@ -99,7 +100,7 @@ class TerminalGame:
         elif command := self.commands.get({"?": "help", "exit": "quit"}.get(word, word.lower())):
             command(rest.strip())
         elif line:
-            raise ValueError(self._complaint(line))
+            raise UserError(self._complaint(line))
 
     def _complaint(self, line: str) -> str:
         if close := difflib.get_close_matches(line.lower()[:40], self.commands, 1, cutoff=0.7):
@@ -154,7 +155,7 @@ class TerminalGame:
 
     def _check_playing(self) -> None:
         if self.ending:
-            raise ValueError(self._complaint(""))
+            raise UserError(self._complaint(""))
 
     def hint(self, _: str) -> None:
         """show the moves that the network would consider"""
@@ -183,7 +184,7 @@ class TerminalGame:
         if self.ending and self.ending.resigned:
             own.append(self.position)
         if not own:
-            raise ValueError("There is no move of yours to take back.")
+            raise UserError("There is no move of yours to take back.")
         self._go_to(own[-1])
 
     def moves(self, _: str) -> None:
@@ -195,7 +196,7 @@ class TerminalGame:
         """`strength N` gives the network N simulations a move; 0 is its first instinct"""
         if count:
             if not count.replace(",", "").isdecimal():
-                raise ValueError("Give a number of simulations, as in: strength 100")
+                raise UserError("Give a number of simulations, as in: strength 100")
             self.budget = Budget(int(count.replace(",", "")))
         self.console.print(f"The network searches {self.budget.simulations:,} simulations a move.")
 
@@ -225,7 +226,7 @@ class TerminalGame:
             paths = (RESULTS / (stem + playing.suffix_of(self.position)) for stem in stems)
             path = next(each for each in paths if not each.exists())
         if path.exists():
-            raise ValueError(f"{path} exists already; choose another name.")
+            raise UserError(f"{path} exists already; choose another name.")
         names = ("azero", "You") if self.human else ("You", "azero")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(playing.saved(self.position, names, self.ending.result if self.ending else "", {}))

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from torch.nn import functional
 
+from azero.alphazero.learner import Learner, Named, losses
 from azero.muzero.targets import Unrolled, UnrolledReplay
 from azero.network.models import as_input
-from azero.training.learner import Learner, Named, losses
-from azero.training.state import Method
+from azero.runs.state import Method
 
 
 class UnrolledLearner(Learner):

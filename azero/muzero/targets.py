@@ -4,13 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from azero.search.encoding import Encoder, new_encoder, play_row
-from azero.search.latent import action_codes, mark
-from azero.training.episodes import Episodes
-from azero.training.replay import Batch, Replay, replay_to, write_outcomes, write_position
-from azero.training.settings import Settings
-from games import Game, rules
-from games.compiler import kernel
+from azero.alphazero.episodes import Episodes
+from azero.alphazero.replay import Batch, Replay, replay_to, write_outcomes, write_position
+from azero.alphazero.settings import Settings
+from azero.muzero.search import action_codes, mark
+from azero.network.encoding import Encoder, new_encoder, play_row
+from games import Game
+from games.contract import rules
+from games.jit.compiler import kernel
 from games.rng import new_rng, random_below
 
 

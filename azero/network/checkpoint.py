@@ -11,6 +11,7 @@ import numpy as np
 import games
 from azero.files import NewerFormat, pack, unpack, write_atomic
 from azero.network.settings import NetSettings, migrated, shape_of
+from games.errors import UserError
 
 log = logging.getLogger(__name__)
 
@@ -47,19 +48,19 @@ class Checkpoint:
         stored = self.game
         if game is None:
             if stored["fingerprint"]:
-                raise ValueError(
+                raise UserError(
                     f"the network is for your own game {stored['label']}: add game=file game.path=FILE"
                 )
             game = games.make(stored["name"], **stored["options"])
         if game.label != stored["label"]:
-            raise ValueError(f"the network is for {stored['label']}, not {game.label}")
+            raise UserError(f"the network is for {stored['label']}, not {game.label}")
         if describe_game(game)["fingerprint"] != stored["fingerprint"]:
-            raise ValueError(
+            raise UserError(
                 f"the rules or input planes of {game.label} have changed since the network was trained"
             )
         shape = shape_of(game, self.net)
         if self.probe.shape[1:] != (shape.rows, shape.cols, shape.planes):
-            raise ValueError(f"the network's input does not fit {game.label}")
+            raise UserError(f"the network's input does not fit {game.label}")
         return game
 
 
@@ -70,7 +71,7 @@ def describe_game(game: games.Game) -> dict[str, Any]:
 
 
 def read(source: Path | bytes) -> Checkpoint:
-    """Raises ValueError, naming the file, if it is not a sound checkpoint that this release can read."""
+    """Raises UserError, naming the file, if it is not a sound checkpoint that this release can read."""
     header, weights = unpack("checkpoint", source)
     try:
         probe, net = weights.pop(PROBE), NetSettings(**migrated(header["net"]))
@@ -78,16 +79,16 @@ def read(source: Path | bytes) -> Checkpoint:
         result = Checkpoint(header["kind"], game, net, weights, probe, header["progress"], header["notes"])
         kinds = ("muzero",) if net.dynamics else ("tower", "file")
         if result.kind not in kinds or None in (net.blocks, net.channels):
-            raise ValueError("its kind of network is unknown")
+            raise UserError("its kind of network is unknown")
         if probe.dtype != np.uint8 or probe.ndim != 4 or not 0 < len(probe) <= 4096:
-            raise ValueError("its sample positions are malformed")
+            raise UserError("its sample positions are malformed")
         if not all(np.isfinite(weight).all() for weight in weights.values()):
-            raise ValueError("some weights are not finite")
+            raise UserError("some weights are not finite")
         result.rollout = weights.pop(ROLLOUT, None)
         for name in [name for name in weights if name.startswith(VALUE)]:
             result.value_weights[name.removeprefix(VALUE)] = weights.pop(name)
     except (KeyError, TypeError, ValueError) as error:
-        raise ValueError(
+        raise UserError(
             f"{source if isinstance(source, Path) else 'the checkpoint'} is damaged: {error}"
         ) from error
     return result
@@ -122,6 +123,6 @@ def find(source: str | Path) -> Path:
     if str(source) in shipped():
         return shipped()[str(source)]
     if path.is_dir():
-        raise ValueError(f"{path} holds no checkpoints")
+        raise UserError(f"{path} holds no checkpoints")
     names = ", ".join(shipped()) or "none is installed"
-    raise ValueError(f"{source} is not a checkpoint file, a run folder or a shipped network ({names})")
+    raise UserError(f"{source} is not a checkpoint file, a run folder or a shipped network ({names})")

@@ -8,12 +8,13 @@ from functools import cache, partial
 
 import numpy as np
 
-from azero.network import int16
-from azero.network.back_ends import BackEnd, OnnxEvaluator, as_outputs, int8_weight_max
+from azero.network.backends import int16
+from azero.network.backends.graph import FloatGraph, Int8Graph
+from azero.network.backends.onnx_runtime import BackEnd, OnnxEvaluator, as_outputs, int8_weight_max
 from azero.network.checkpoint import Checkpoint
-from azero.network.graph import FloatGraph, Int8Graph
 from azero.network.settings import PRECISIONS, Shape
-from azero.search.model import Evaluator, Outputs
+from azero.search.mcts.expansion import Evaluator, Outputs
+from games.errors import UserError
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +99,7 @@ class Inference:
             if evaluator is not None:
                 self._evaluator, self.name = evaluator, evaluator.name
                 return
-        from azero.network import torch_inference
+        from azero.network.backends import pytorch as torch_inference
 
         if not isinstance(self._evaluator, torch_inference.TorchEvaluator):
             self._evaluator = torch_inference.make(self.shape, self.source, self.device, self.threads)
@@ -115,7 +116,7 @@ class Inference:
         try:
             sizes = max(1, shape.action_planes + shape.ownership), 1 + shape.score + shape.extra_actions
             if (len(weights["per_cell.bias"]), len(weights["whole.bias"])) != sizes:
-                raise ValueError("the heads have the wrong size")
+                raise UserError("the heads have the wrong size")
             if self.precision == "float":
                 evaluator = plain()
                 evaluator(probe[:1])
@@ -124,7 +125,7 @@ class Inference:
                 probe
             )
         except Exception as error:  # ONNX Runtime's errors share no narrower class
-            raise ValueError("the checkpoint's weights do not fit the network that it describes") from error
+            raise UserError("the checkpoint's weights do not fit the network that it describes") from error
         ranges = {
             name: (HEADROOM * watched[name].min(), HEADROOM * watched[name].max())
             for name in graph.activations
@@ -140,7 +141,7 @@ class Inference:
         return self._choose(makers | {"float": plain}, as_outputs(watched), probe)
 
     def _exported(self, checkpoint: Checkpoint) -> BackEnd | None:
-        from azero.network import export
+        from azero.network.backends import export
         from azero.network.models import make_model
 
         model = make_model(self.shape, self.source, checkpoint.weights)

@@ -6,11 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from azero.network.muzero import MuZero
+from azero.muzero.networks import MuZero
+from azero.network.encoding import BYTE_MAX
 from azero.network.settings import Shape
 from azero.network.tower import Tower
 from azero.plugins import function_from
-from azero.search.encoding import BYTE_MAX
+from games.errors import UserError
 
 
 def make_model(
@@ -20,7 +21,7 @@ def make_model(
     ours = MuZero if shape.dynamics else Tower
     model = (ours if source is None else function_from(source, "net.path", "make_network"))(shape)
     if not isinstance(model, nn.Module):
-        raise ValueError("net.path: make_network must return a torch.nn.Module")
+        raise UserError("net.path: make_network must return a torch.nn.Module")
     if weights is not None:
         load_weights(model, weights)
     return model.eval()
@@ -30,7 +31,7 @@ def load_weights(model: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
     try:
         model.load_state_dict({name: torch.tensor(weight) for name, weight in weights.items()})
     except RuntimeError as error:
-        raise ValueError(
+        raise UserError(
             f"the stored weights do not fit the network: {str(error).splitlines()[1].strip()}"
         ) from error
 
@@ -49,7 +50,7 @@ def heads_of(shape: Shape) -> list[str]:
 
 
 def check_outputs(model: nn.Module, shape: Shape) -> None:
-    """Raise ValueError unless a user's model returns what search and training need."""
+    """Raise UserError unless a user's model returns what search and training need."""
     count = 3
     with torch.no_grad():
         outputs = model(as_input(torch.zeros(count, shape.rows, shape.cols, shape.planes, dtype=torch.uint8)))
@@ -57,8 +58,8 @@ def check_outputs(model: nn.Module, shape: Shape) -> None:
     for head in heads_of(shape):
         if not isinstance(outputs, dict) or head not in outputs:
             hint = "" if head in ("policy", "value") else ", or set net.extra_heads=false"
-            raise ValueError(f"net.path: the network must return a dict with {head!r}{hint}")
+            raise UserError(f"net.path: the network must return a dict with {head!r}{hint}")
         if (found := tuple(outputs[head].shape)) != (count, *sizes[head]):
-            raise ValueError(
+            raise UserError(
                 f"net.path: {head!r} for a batch of {count} has shape {found}, not {(count, *sizes[head])}"
             )

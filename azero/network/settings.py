@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from azero.search.encoding import plane_count
-from azero.search.latent import action_codes
+from azero.muzero.search import action_codes
+from azero.network.encoding import plane_count
 from azero.validation import check_choice, check_ranges
 from games import Game
+from games.errors import UserError
 
 PRECISIONS = ("int8", "int16", "float")  # of inference on a CPU, from the coarsest
 
@@ -31,7 +32,7 @@ class NetSettings:
         )
         check_choice("net.inference", self.inference, ("auto", *PRECISIONS))
         if self.dynamics and self.path is not None:
-            raise ValueError("net.path: MuZero has its own networks, and cannot take yours")
+            raise UserError("net.path: MuZero has its own networks, and cannot take yours")
 
     @property
     def inputs(self) -> tuple[int, bool, bool]:
@@ -73,7 +74,7 @@ def shape_of(game: Game, net: NetSettings) -> Shape:
     assert net.blocks is not None and net.channels is not None
     marks = action_codes(game.action_planes, game.extra_actions).shape[1] if net.dynamics else 0
     if net.channels < 2 * marks:
-        raise ValueError(f"net.channels must be at least {2 * marks} for MuZero in {game.label}")
+        raise UserError(f"net.channels must be at least {2 * marks} for MuZero in {game.label}")
     return Shape(
         rows=game.rows,
         cols=game.cols,

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from azero.network import fused
+from azero.network.backends import fused
 from azero.network.settings import FLAT_CHANNELS, HIDDEN, NORM_EPSILON, Shape
 
 

@@ -12,7 +12,8 @@ from azero.planning.heap import new_queue
 from azero.planning.memory import as_model, new_memory, with_room
 from azero.planning.models import Environment, Model, checked_index, checked_step
 from azero.planning.tables import epsilon_greedy, greedy_policy
-from azero.search import new_rng
+from games.errors import UserError
+from games.rng import new_rng
 
 
 class Agent(ABC):
@@ -161,5 +162,5 @@ class PrioritizedSweeping(DynaQ):
 def checked_action(problem: Environment, state: int, action: int) -> int:
     action = checked_index("an action", action, problem.actions)
     if not problem.allowed[state, action]:
-        raise ValueError(f"state {state} does not allow action {action}")
+        raise UserError(f"state {state} does not allow action {action}")
     return action

@@ -33,7 +33,8 @@ from azero.planning.tables import (
     reach,
     specialised,
 )
-from azero.search import lean_kernel
+from games.errors import UserError
+from games.jit.compiler import lean_kernel
 
 NEGLIGIBLE = 1e-4  # a rollout with no depth limit stops when the discount falls to this,
 LONGEST = 10_000  # or after this many steps
@@ -68,7 +69,7 @@ class Planner(Agent):
         super().begin(problem, rng)
         self._model = model = self.model or problem
         if (model.states, model.actions) != (problem.states, problem.actions):
-            raise ValueError("the planner's model and the problem differ in their states or actions")
+            raise UserError("the planner's model and the problem differ in their states or actions")
         self._world, self._bits = imagined(model, rng), kernel_rng(rng)
         self._values, self._blank = checked_values(self.values, model), model.action_values()
         self._gamma = float(model.gamma)

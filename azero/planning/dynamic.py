@@ -20,7 +20,9 @@ from azero.planning.tables import (
     greedy_policy,
     reach,
 )
-from azero.search import lean_kernel, new_rng
+from games.errors import UserError
+from games.jit.compiler import lean_kernel
+from games.rng import new_rng
 
 TOLERANCE = 1e-9
 MAX_SWEEPS = 100_000
@@ -62,7 +64,7 @@ def _converge(sweep: Callable[[], float], tolerance: float) -> int:
     for sweeps in range(1, MAX_SWEEPS + 1):
         if sweep() <= tolerance:
             return sweeps
-    raise ValueError(
+    raise UserError(
         f"values still change after {MAX_SWEEPS:,} sweeps; if episodes can be endless, lower gamma"
     )
 

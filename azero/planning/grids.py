@@ -6,6 +6,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from games.errors import UserError
+
 T = TypeVar("T")
 
 MAX_FILE_BYTES = 100_000_000
@@ -16,16 +18,16 @@ Line = tuple[int, str]  # its number, and its text
 
 
 def read_file(path: str | Path, parse: Callable[[str], T]) -> T:
-    """`parse` of the file's text. Raises ValueError with the file's name."""
+    """`parse` of the file's text. Raises UserError with the file's name."""
     path = Path(path).expanduser()
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise ValueError(f"the file is larger than {MAX_FILE_BYTES:,} bytes")
+            raise UserError(f"the file is larger than {MAX_FILE_BYTES:,} bytes")
         return parse(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
-        raise ValueError(f"{path}: save the file as UTF-8 text") from None
+        raise UserError(f"{path}: save the file as UTF-8 text") from None
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise UserError(f"{path}: {error}") from None
 
 
 def numbered_lines(text: str) -> list[Line]:
@@ -38,18 +40,18 @@ def numbered_lines(text: str) -> list[Line]:
 def parse_grid(lines: list[Line]) -> np.ndarray:
     """Cells (rows, columns), each "." (free), "#" (a wall, also typed as x), "s" (start) or "g" (goal)."""
     if sum(len(line) for _, line in lines) > MAX_CELLS:
-        raise ValueError(f"a drawing may have at most {MAX_CELLS:,} cells")
+        raise UserError(f"a drawing may have at most {MAX_CELLS:,} cells")
     for number, line in lines:
         if unknown := [cell for cell in line if cell not in ".#xsg"]:
-            raise ValueError(
+            raise UserError(
                 f"line {number}: {unknown[0]!r} is not . (free), # or x (wall), S (start) or G (goal)"
             )
         if len(line) != len(lines[0][1]):
-            raise ValueError(
+            raise UserError(
                 f"line {number} has {len(line)} cells, but line {lines[0][0]} has {len(lines[0][1])}"
             )
     grid = np.array([list(line.replace("x", "#")) for _, line in lines], "U1")
     for cell, name in ("s", "start (S)"), ("g", "goal (G)"):
         if not (grid == cell).any():
-            raise ValueError(f"the drawing has no {name}")
+            raise UserError(f"the drawing has no {name}")
     return grid

@@ -6,6 +6,7 @@ import numpy as np
 
 from azero.planning.models import Environment, Model
 from azero.planning.tables import END
+from games.errors import UserError
 
 GAMMA = 0.99
 HARMLESS_WRAPPERS = {"TimeLimit", "OrderEnforcing", "PassiveEnvChecker"}  # those that `make` adds
@@ -19,7 +20,7 @@ class GymEnvironment(Environment):
 
         for name, space in ("observations", env.observation_space), ("actions", env.action_space):
             if not isinstance(space, Discrete):
-                raise ValueError(f"the environment's {name} are {type(space).__name__}, not Discrete")
+                raise UserError(f"the environment's {name} are {type(space).__name__}, not Discrete")
         self.env, self.gamma = env, gamma
         self.states, self.actions = int(env.observation_space.n), int(env.action_space.n)
 
@@ -44,12 +45,12 @@ def from_gymnasium(env: Any, gamma: float = GAMMA, **options: Any) -> Environmen
     try:
         import gymnasium
     except ImportError:
-        raise ValueError("Gymnasium is not installed; install azero with its `gym` extra") from None
+        raise UserError("Gymnasium is not installed; install azero with its `gym` extra") from None
     if isinstance(env, str):
         try:
             env = gymnasium.make(env, **options)
         except (gymnasium.error.Error, ImportError) as error:
-            raise ValueError(str(error)) from None
+            raise UserError(str(error)) from None
     live, core = GymEnvironment(env, gamma), env.unwrapped
     wrappers = []
     while env is not core:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from azero.planning.tables import NONE
-from azero.search import inline_kernel, lean_kernel
+from games.jit.compiler import inline_kernel, lean_kernel
 
 ENTRY = np.dtype([("item", "i8"), ("priority", "f8")])
 

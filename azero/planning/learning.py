@@ -8,7 +8,8 @@ import numpy as np
 from azero.planning.heap import Queue, pop, push
 from azero.planning.memory import Memory, recall, recalled_target, remember
 from azero.planning.tables import END, FORBIDDEN, NONE, best_value, epsilon_greedy, kernel_or_method
-from azero.search import inline_kernel, lean_kernel, random_below
+from games.jit.compiler import inline_kernel, lean_kernel
+from games.rng import random_below
 
 Q_LEARNING, DOUBLE_Q, DYNA_Q, DYNA_Q_PLUS, PRIORITIZED_SWEEPING = range(5)
 

@@ -12,7 +12,8 @@ from azero.planning.dynamic import reachable
 from azero.planning.grids import MAX_CELLS, Line, numbered_lines, parse_grid, read_file
 from azero.planning.models import Model
 from azero.planning.tables import END, NONE, Table
-from azero.search import lean_kernel
+from games.errors import UserError
+from games.jit.compiler import lean_kernel
 
 MOVES = {"↑": (-1, 0), "↓": (1, 0), "←": (0, -1), "→": (0, 1)}  # by action: (rows, columns)
 GAMMA = 0.95
@@ -29,7 +30,7 @@ class Maze(Model):
     def __init__(self, drawings: Mapping[int, np.ndarray], gamma: float = GAMMA) -> None:
         self.drawings = dict(sorted(drawings.items()))
         if len({grid.shape for grid in drawings.values()}) > 1:
-            raise ValueError("all the drawings of a maze must be the same size")
+            raise UserError("all the drawings of a maze must be the same size")
         check_counts(
             1, MAX_DRAWN_CELLS, **{"the number of cells": sum(grid.size for grid in drawings.values())}
         )
@@ -44,7 +45,7 @@ class Maze(Model):
         }
         for step in self._phases:
             if self.steps_to_goal(step=step) == math.inf:
-                raise ValueError(
+                raise UserError(
                     "no path leads from the start to a goal" + (f" after step {step}" if step else "")
                 )
 
@@ -69,7 +70,7 @@ class Maze(Model):
         for number, line in numbered_lines(text):
             if match := re.fullmatch(r"step\s+(\d{1,12}):?", line):
                 if int(match[1]) <= step and (step or blocks[0]):
-                    raise ValueError(f"line {number}: the steps must increase")
+                    raise UserError(f"line {number}: the steps must increase")
                 step = int(match[1])
                 blocks[step] = []
             else:
@@ -107,7 +108,7 @@ class Maze(Model):
     def greedy_steps(self, q: np.ndarray, step: int = 0) -> float:
         """The same for paths that take the first best action of `q` (states, 4) in each state."""
         if q.shape != self.allowed.shape:
-            raise ValueError(f"the action values must have the shape {self.allowed.shape}")
+            raise UserError(f"the action values must have the shape {self.allowed.shape}")
         phase = self.at(step)[0]
         return min(_follow(phase.table, q, start) for start in phase.starts.tolist())
 

@@ -10,8 +10,8 @@ from azero.planning.checks import check_choice, check_counts, check_fractions, c
 from azero.planning.decision import SamplingPlanner, play_out
 from azero.planning.models import MAX_PAIRS, Environment, checked_index
 from azero.planning.tables import END, FORBIDDEN, NONE, draw, epsilon_greedy, specialised
-from azero.search import lean_kernel
 from azero.search.bandit import ucb1
+from games.jit.compiler import lean_kernel
 
 ROOT = 0
 

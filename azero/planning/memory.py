@@ -6,7 +6,8 @@ import numpy as np
 
 from azero.planning.models import Model
 from azero.planning.tables import END, NONE, best_value
-from azero.search import inline_kernel, lean_kernel, random_below
+from games.jit.compiler import inline_kernel, lean_kernel
+from games.rng import random_below
 
 # An edge is one (state, action, next state) that has happened. `sibling` links the edges out of a pair,
 # and `other_way_in` those into a state.

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from azero.planning.checks import check_counts, check_fractions
 from azero.planning.tables import END, FORBIDDEN, OUTCOME, Table, greedy_policy
+from games.errors import UserError
 
 MAX_PAIRS = 20_000_000
 MAX_OUTCOMES = 20_000_000
@@ -54,7 +55,7 @@ class Environment(ABC):
         """A new table (states, actions): `initial`, or minus infinity where the action is not allowed."""
         check_problem(self)
         if not math.isfinite(initial):
-            raise ValueError(f"the initial value must be finite, not {initial}")
+            raise UserError(f"the initial value must be finite, not {initial}")
         return np.where(self.allowed, float(initial), FORBIDDEN)
 
     def random_policy(self) -> np.ndarray:
@@ -108,7 +109,7 @@ class Model(SampleModel):
         start = _indices("a start", list(starts), 0, states)
         start_weight = np.array(list(weights.values()), float) if weights else np.ones(len(start))
         if not ((start_weight >= 0).all() and 0 < start_weight.sum() < math.inf):
-            raise ValueError("a model needs a start state, and no start's weight may be negative")
+            raise UserError("a model needs a start state, and no start's weight may be negative")
         self.start_probability = np.bincount(start, start_weight / start_weight.sum(), states)
         self.starts = np.flatnonzero(self.start_probability)
         columns = np.broadcast_arrays(
@@ -133,7 +134,7 @@ class Model(SampleModel):
             if len(wrong):
                 state, action = divmod(int(wrong[0]), self.actions)
                 where = f"state {self.state_names[state]}, action {self.action_names[action]}"
-                raise ValueError(f"{where}: {fault.format(total[wrong[0]])}")
+                raise UserError(f"{where}: {fault.format(total[wrong[0]])}")
         final = np.bincount(pair // self.actions, minlength=self.states) == 0
         successor = np.where(final[successor], END, successor)
         exits = np.flatnonzero(final) * self.actions  # so that every state has a value: here, 0
@@ -175,11 +176,11 @@ class Model(SampleModel):
             for state, action, probability, successor, reward in transitions
         ]
         if not rows:
-            raise ValueError("a model needs at least one transition")
+            raise UserError("a model needs at least one transition")
         try:
             first = [0] if starts is None else [states[start] for start in starts]
         except KeyError as error:
-            raise ValueError(f"the start {error} is not a state of the model") from None
+            raise UserError(f"the start {error} is not a state of the model") from None
         state, action, chance, successor, reward = zip(*rows, strict=True)
         names = list(states), list(actions)
         return Model(
@@ -210,7 +211,7 @@ class Model(SampleModel):
                         seen.add(successor)
                         queue.append(successor)
             if len(queue) > MAX_NAMED_STATES or len(rows) > MAX_OUTCOMES:
-                raise ValueError(f"the model passes {MAX_NAMED_STATES:,} states or {MAX_OUTCOMES:,} outcomes")
+                raise UserError(f"the model passes {MAX_NAMED_STATES:,} states or {MAX_OUTCOMES:,} outcomes")
         return Model.from_transitions(rows, starts, gamma)
 
     @cached_property
@@ -226,7 +227,7 @@ class Model(SampleModel):
 
     def _row(self, state: int, action: int) -> np.ndarray:
         if not (0 <= state < self.states and 0 <= action < self.actions):
-            raise ValueError(f"there is no state {state} with an action {action}")
+            raise UserError(f"there is no state {state} with an action {action}")
         pair = state * self.actions + action
         return self.table.outcomes[self.table.first[pair] : self.table.first[pair + 1]]
 
@@ -236,7 +237,7 @@ class Model(SampleModel):
     def sample(self, state: int, action: int, rng: np.random.Generator) -> tuple[int | None, float]:
         row = self._row(state, action)
         if not len(row):
-            raise ValueError(f"state {state} does not allow action {action}")
+            raise UserError(f"state {state} does not allow action {action}")
         successor, reward = _pick(row, rng)
         return None if successor == END else successor, reward
 
@@ -248,7 +249,7 @@ def _pick(row: np.ndarray, rng: np.random.Generator) -> tuple[int, float]:
 def _indices(what: str, values: ArrayLike, low: int, high: int) -> np.ndarray:
     array = np.asarray(values)
     if array.size and (array.dtype.kind not in "iu" or array.min() < low or array.max() >= high):
-        raise ValueError(f"{what} must be a whole number from {low} to {high - 1}")
+        raise UserError(f"{what} must be a whole number from {low} to {high - 1}")
     return array.astype(np.int64, copy=False)
 
 
@@ -261,14 +262,14 @@ def check_problem(problem: Environment) -> None:
 def checked_index(what: str, value: Any, size: int) -> int:
     """`value` as an int below `size`. Kernels check no bounds, so all that comes from Python passes here."""
     if not (isinstance(value, int | np.integer) and 0 <= value < size):
-        raise ValueError(f"{what} must be a whole number from 0 to {size - 1}, not {value!r}")
+        raise UserError(f"{what} must be a whole number from 0 to {size - 1}, not {value!r}")
     return int(value)
 
 
 def checked_step(successor: int | None, reward: float, states: int) -> tuple[int, float]:
     """A next state and reward from Python, as kernels take them."""
     if not math.isfinite(reward):
-        raise ValueError(f"a reward must be a finite number, not {reward}")
+        raise UserError(f"a reward must be a finite number, not {reward}")
     return END if successor is None else checked_index("a next state", successor, states), float(reward)
 
 
@@ -280,13 +281,13 @@ def checked_policy(policy: ArrayLike, problem: Environment) -> np.ndarray:
             problem.actions
         )
     if array.shape != (problem.states, problem.actions):
-        raise ValueError(
+        raise UserError(
             f"a policy's shape must be ({problem.states},) or ({problem.states}, {problem.actions})"
         )
     array = np.ascontiguousarray(array, float)
     wrong = ~(array >= 0).all(axis=1) | (abs((array * problem.allowed).sum(axis=1) - 1) > ROUNDING)
     if (wrong := wrong | (array * ~problem.allowed).any(axis=1)).any():
-        raise ValueError(
+        raise UserError(
             f"the policy in state {wrong.argmax()} is not a distribution over its allowed actions"
         )
     return array / array.sum(axis=1, keepdims=True)
@@ -296,7 +297,7 @@ def checked_values(values: ArrayLike, problem: Environment) -> np.ndarray:
     """A new array (states,), from the same or from one number for all."""
     array = np.asarray(values, float)
     if array.shape not in ((), (problem.states,)) or not np.isfinite(array).all():
-        raise ValueError(f"state values must be one finite number, or {problem.states} of them")
+        raise UserError(f"state values must be one finite number, or {problem.states} of them")
     return np.full(problem.states, array)
 
 
@@ -333,14 +334,12 @@ def simulator(environment: Environment, seed: Seed | np.random.Generator) -> Any
 
 def table_of(model: Environment, purpose: str) -> Table:
     if not isinstance(model, Model):
-        raise ValueError(f"{purpose} needs a distribution model; a sample model's `estimate` makes one")
+        raise UserError(f"{purpose} needs a distribution model; a sample model's `estimate` makes one")
     return model.table
 
 
 def imagined(model: Environment, seed: Seed | np.random.Generator) -> Any:
     """The `simulator` of a model that a planner may sample from any state."""
     if not isinstance(model, SampleModel):
-        raise ValueError(
-            "planning needs a model; learn one from the environment with DynaQ's `learned_model`"
-        )
+        raise UserError("planning needs a model; learn one from the environment with DynaQ's `learned_model`")
     return simulator(model, seed)

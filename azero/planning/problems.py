@@ -12,6 +12,7 @@ from azero.planning.models import MAX_OUTCOMES, Environment, Model, Seed
 from azero.planning.racetrack import Racetrack
 from azero.planning.tables import END
 from azero.planning.transitions import read_table
+from games.errors import UserError
 
 
 def branching_task(
@@ -44,7 +45,7 @@ def load(name: str | Path, gamma: float | None = None) -> Environment:
     elif str(name).startswith("gym:"):
         problem = from_gymnasium(str(name).removeprefix("gym:"))
     elif not path.is_file():
-        raise ValueError(f"the problem {str(name)!r} is not a file, gym:ID, {', '.join(drawn)} or branching")
+        raise UserError(f"the problem {str(name)!r} is not a file, gym:ID, {', '.join(drawn)} or branching")
     elif path.suffix.lower() in (".csv", ".tsv"):
         problem = read_table(path)
     else:

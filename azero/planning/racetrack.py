@@ -10,6 +10,7 @@ from azero.planning.checks import check_counts, check_fractions
 from azero.planning.grids import numbered_lines, parse_grid, read_file
 from azero.planning.models import MAX_OUTCOMES, Model
 from azero.planning.tables import END
+from games.errors import UserError
 
 ACCELERATIONS = np.array(list(itertools.product((-1, 0, 1), repeat=2)))  # by action: (rows, columns)
 COAST = 4  # the action that leaves the velocity alone
@@ -31,7 +32,7 @@ class Racetrack(Model):
         self.cars, moves = _explore(grid)
         starts = np.arange((grid == "s").sum())
         if not (moves == END).any() or slip == 1:
-            raise ValueError("no car can reach the finish")
+            raise UserError("no car can reach the finish")
         successor = np.concatenate([moves, moves[:, [COAST] * len(ACCELERATIONS)]]).ravel()
         pair, chance = np.tile(np.arange(moves.size), 2), np.repeat([1 - slip, slip], moves.size)
         crashed = successor == CRASH
@@ -54,7 +55,7 @@ class Racetrack(Model):
         header = re.fullmatch(r"dim:\s*(\d+)\s+(\d+)", lines[0][1]) if lines else None
         grid = parse_grid(lines[1:] if header else lines)
         if header and grid.shape != (int(header[1]), int(header[2])):
-            raise ValueError(f"{header[0]!r} does not fit the {grid.shape[0]} rows of {grid.shape[1]} cells")
+            raise UserError(f"{header[0]!r} does not fit the {grid.shape[0]} rows of {grid.shape[1]} cells")
         return Racetrack(grid, slip, gamma)
 
     @staticmethod
@@ -92,7 +93,7 @@ def _explore(grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         known = len(number)
         states = np.array([number.setdefault(name, len(number)) for name in names.tolist()], np.int64)
         if len(number) > MAX_STATES:
-            raise ValueError(f"the track has more than {MAX_STATES:,} states")
+            raise UserError(f"the track has more than {MAX_STATES:,} states")
         result[result == 0] = states[inverse]
         cars.append(frontier)
         moves.append(result.reshape(len(frontier), -1))

@@ -17,7 +17,9 @@ from azero.planning.tables import (
     greedy_policy,
     specialised,
 )
-from azero.search import lean_kernel, new_rng
+from games.errors import UserError
+from games.jit.compiler import lean_kernel
+from games.rng import new_rng
 
 
 class _Sweep(NamedTuple):
@@ -88,7 +90,7 @@ class Sweeper:
         check_choice("update", update, "expected", "sample")
         check_fractions(epsilon=epsilon, alpha=alpha)
         if alpha == 0:
-            raise ValueError("alpha must be above 0")
+            raise UserError("alpha must be above 0")
         expected = update == "expected"
         self._world = table_of(model, "an expected update") if expected else imagined(model, seed)
         self.q = model.action_values()  # (states, actions)

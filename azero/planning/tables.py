@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 from numba.extending import overload
 
-from azero.search import inline_kernel, kernel, lean_kernel, random_below, random_unit
+from games.jit.compiler import inline_kernel, kernel, lean_kernel
+from games.rng import random_below, random_unit
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from azero.planning.grids import read_file
 from azero.planning.models import Model, Transition
+from games.errors import UserError
 
 COLUMNS = ("state", "action", "probability", "next_state", "reward")
 
@@ -34,7 +35,7 @@ def _refuse_lookalikes(names: Iterable[str]) -> None:
     for name in names:
         other = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
         if other != name:
-            raise ValueError(f"{other!r} and {name!r} look like one name; spell them alike, or further apart")
+            raise UserError(f"{other!r} and {name!r} look like one name; spell them alike, or further apart")
 
 
 def _transitions(text: str) -> Iterator[Transition]:
@@ -44,18 +45,18 @@ def _transitions(text: str) -> Iterator[Transition]:
         rows = ([cell.strip() for cell in row] for row in reader if "".join(row).strip())
         header = ["_".join(name.lower().replace("-", " ").split()) for name in next(rows, [])]
         if any(header.count(name) != 1 for name in COLUMNS):
-            raise ValueError(f"the first line must name these columns, once each: {', '.join(COLUMNS)}")
+            raise UserError(f"the first line must name these columns, once each: {', '.join(COLUMNS)}")
         places = [header.index(name) for name in COLUMNS]
         for row in rows:
             line = reader.line_num
             if len(row) <= max(places) or any(row[len(header) :]):
-                raise ValueError(f"line {line} has {len(row)} cells, but there are {len(header)} columns")
+                raise UserError(f"line {line} has {len(row)} cells, but there are {len(header)} columns")
             state, action, probability, successor, reward = (row[place] for place in places)
             if not (state and action):
-                raise ValueError(f"line {line} has no state or no action")
+                raise UserError(f"line {line} has no state or no action")
             yield state, action, _number(probability, line), successor or None, _number(reward, line)
     except csv.Error as error:
-        raise ValueError(f"line {reader.line_num}: {error}") from None
+        raise UserError(f"line {reader.line_num}: {error}") from None
 
 
 def _number(cell: str, line: int) -> float:
@@ -63,4 +64,4 @@ def _number(cell: str, line: int) -> float:
     try:
         return float(top) / float(bottom) if slash else float(top)
     except (ValueError, ZeroDivisionError):
-        raise ValueError(f"line {line}: write {cell!r} as a number such as -2, 0.25 or 1/3") from None
+        raise UserError(f"line {line}: write {cell!r} as a number such as -2, 0.25 or 1/3") from None

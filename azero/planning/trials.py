@@ -13,7 +13,8 @@ from azero.planning.learning import choose, observe
 from azero.planning.models import Environment, Interpreted, Seed, check_problem, inherits, simulator
 from azero.planning.plots import Curves
 from azero.planning.tables import END, Table, draw, draw_start, kernel_or_method, specialised
-from azero.search import lean_kernel
+from games.errors import UserError
+from games.jit.compiler import lean_kernel
 
 CHUNK = 4096  # steps between returns to Python, where Ctrl-C is heard and the model's arrays can grow
 MEASURES = {
@@ -130,13 +131,13 @@ class Trial:
     def advance(self, episodes: int | None = None, steps: int | None = None) -> History:
         """Go on for so many more episodes or steps, whichever comes first, and return that stretch."""
         if episodes is None and steps is None:
-            raise ValueError("give a number of episodes or of steps")
+            raise UserError("give a number of episodes or of steps")
         check_counts(episodes=episodes, steps=steps)
         episodes_left, last_step = int(episodes or MAX_COUNT), self.steps + (steps or math.inf)
         first_step, all_rewards, all_ended = self.steps, [], []
         while episodes_left and self.steps < last_step:
             if self.steps - first_step >= MAX_COUNT:
-                raise ValueError(f"{episodes:,} episodes took more than {MAX_COUNT:,} steps")
+                raise UserError(f"{episodes:,} episodes took more than {MAX_COUNT:,} steps")
             environment, next_change = self.problem.at(self.steps)
             size = int(min(CHUNK, min(last_step, next_change) - self.steps))
             rewards, ended = np.empty(size), np.empty(size, bool)
@@ -186,7 +187,7 @@ def compare(
     "cumulative_reward" (the default) or "rewards".
     """
     if (episodes is None) == (steps is None):
-        raise ValueError("give either a number of episodes or a number of steps")
+        raise UserError("give either a number of episodes or a number of steps")
     check_counts(runs=runs, episodes=episodes, steps=steps)
     unit, count = ("steps", steps) if steps else ("episodes", episodes or 0)
     check_counts(**{f"runs times {unit}": runs * count})

@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from azero.search.player import MAX_SIMULATIONS, Analysis, Budget, Candidate, Player
-from games import Position, rules
-from games.compiler import copy_into, inline_kernel, lean_kernel
+from games import Position
+from games.contract import rules
+from games.errors import UserError
+from games.jit.compiler import copy_into, inline_kernel, lean_kernel
 from games.rng import mix, new_rng, random_below
 
 # A win is worth WIN less the game's length, so the shortest is preferred. Guesses lie in [-1, 1].
@@ -197,7 +199,7 @@ class AlphaBeta(Player):
         table_bits: int = 20,
     ) -> None:
         if not 0 <= table_bits <= 30:
-            raise ValueError(f"table_bits must be from 0 to 30, not {table_bits}")
+            raise UserError(f"table_bits must be from 0 to 30, not {table_bits}")
         given = Budget(simulations, depth, seconds)
         self.budget = Budget(depth=4) if given == Budget() else given
         self.name = "alphabeta" if depth is None else f"alphabeta:{depth}"
@@ -249,5 +251,5 @@ class AlphaBeta(Player):
                 line[step + 1 :] = [line[step].play(action)]
         value = float(self.evaluate([line[level]])[0])
         if not abs(value) <= 1.001:
-            raise ValueError(f"a leaf's value must be from -1 to 1, not {value}")
+            raise UserError(f"a leaf's value must be from -1 to 1, not {value}")
         return value

@@ -5,7 +5,7 @@ The bonus has one factor for the node and one for the arm, so a tree can store e
 
 import math
 
-from games.compiler import inline_kernel
+from games.jit.compiler import inline_kernel
 
 
 @inline_kernel

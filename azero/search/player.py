@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from games import Position
+from games.errors import UserError
 
 MAX_SIMULATIONS = 100_000_000
 
@@ -22,11 +23,11 @@ class Budget:
 
     def __post_init__(self) -> None:
         if self.simulations is not None and not 0 <= self.simulations <= MAX_SIMULATIONS:
-            raise ValueError(f"simulations must be from 0 to {MAX_SIMULATIONS:,}, not {self.simulations}")
+            raise UserError(f"simulations must be from 0 to {MAX_SIMULATIONS:,}, not {self.simulations}")
         if self.depth is not None and self.depth < 1:
-            raise ValueError(f"depth must be at least 1, not {self.depth}")
+            raise UserError(f"depth must be at least 1, not {self.depth}")
         if self.seconds is not None and not 0 <= self.seconds < math.inf:
-            raise ValueError(f"seconds must be a finite number from 0 up, not {self.seconds}")
+            raise UserError(f"seconds must be a finite number from 0 up, not {self.seconds}")
 
 
 @dataclass(frozen=True)
@@ -68,13 +69,13 @@ class Player(ABC):
         depth: int | None = None,
         seconds: float | None = None,
     ) -> Analysis:
-        """Choose a move. Raises ValueError if the game is over."""
+        """Choose a move. Raises UserError if the game is over."""
         return self.analyze_many([position], Budget(simulations, depth, seconds))[0]
 
     def analyze_many(self, positions: Sequence[Position], budget: Budget | None = None) -> list[Analysis]:
         """Choose a move in each position, each with the whole budget."""
         if any(position.over for position in positions):
-            raise ValueError("the game is over, so there is no move to choose")
+            raise UserError("the game is over, so there is no move to choose")
         return self.search_many(positions, self.budget if budget in (None, Budget()) else budget)
 
     @abstractmethod

@@ -12,10 +12,12 @@ import numpy as np
 from azero.search.bandit import uncertainty, urgency
 from azero.search.pacing import slices
 from azero.search.player import Analysis, Budget, Candidate, Player
-from games import Game, Position, rules
-from games.compiler import copy_into, inline_kernel, lean_kernel
+from games import Game, Position
+from games.contract import rules
+from games.contract.rules import DRAW, ONGOING
+from games.errors import UserError
+from games.jit.compiler import copy_into, inline_kernel, lean_kernel
 from games.rng import new_rng, random_below
-from games.rules import DRAW, ONGOING
 
 NODE = np.dtype(
     [
@@ -190,9 +192,9 @@ class UCT(Player):
         max_nodes: int = 8_000_000,
     ) -> None:
         if not 0 <= exploration <= 1000:
-            raise ValueError(f"exploration must be from 0 to 1000, not {exploration}")
+            raise UserError(f"exploration must be from 0 to 1000, not {exploration}")
         if not 1 <= max_nodes < 2**31:
-            raise ValueError(f"max_nodes must be from 1 to {2**31 - 1:,}, not {max_nodes}")
+            raise UserError(f"max_nodes must be from 1 to {2**31 - 1:,}, not {max_nodes}")
         self.budget = Budget(simulations, depth, seconds)
         self.name = "uct" if simulations is None else f"uct:{simulations}"
         self.proofs, self.exploration, self.max_nodes = bool(proofs), float(exploration), max_nodes

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from games.game import Game
+from games.contract.game import Game
+from games.contract.symmetry import all_symmetries
+from games.errors import UserError
 from games.go import board, planes, rules, scoring
 from games.go.position import GoPosition
-from games.symmetry import all_symmetries
 
 __all__ = ["GoPosition", "make"]
 
@@ -23,10 +24,10 @@ def vary_komi(params: np.ndarray, rng: np.random.Generator) -> None:
 
 def make(size: int = 9, komi: float = 7.5) -> Game:
     if size not in range(3, board.MAX_SIZE + 1):
-        raise ValueError(f"game.size must be from 3 to {board.MAX_SIZE} for Go, not {size}")
+        raise UserError(f"game.size must be from 3 to {board.MAX_SIZE} for Go, not {size}")
     area = size * size
     if not abs(komi) <= area or 2 * komi != round(2 * komi):
-        raise ValueError(f"game.komi must be a multiple of 0.5 from -{area} to {area}, not {komi}")
+        raise UserError(f"game.komi must be a multiple of 0.5 from -{area} to {area}, not {komi}")
     rows = tuple(str(size - row) for row in range(size))
     return Game(
         name="go",

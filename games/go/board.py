@@ -10,7 +10,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from games.compiler import flat_view, inline_kernel, lean_kernel, scratch
+from games.jit.compiler import flat_view, inline_kernel, lean_kernel, scratch
 
 MAX_SIZE = 19
 MAX_POINTS = (MAX_SIZE + 2) * (MAX_SIZE + 1) + 1

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from games.compiler import copy_into, kernel, lean_kernel, scratch
 from games.go import scoring
 from games.go.board import (
     BLACK,
@@ -24,6 +23,7 @@ from games.go.board import (
     neighbours,
     points_of,
 )
+from games.jit.compiler import copy_into, kernel, lean_kernel, scratch
 from games.rng import random_below, random_unit
 
 ANSWERS = 0.6  # the chance that an atari gets an answer

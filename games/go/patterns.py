@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from games.compiler import copy_into, inline_kernel, lean_kernel, scratch
+from games.errors import UserError
 from games.go.board import (
     BLACK,
     BORDER,
@@ -33,6 +33,7 @@ from games.go.board import (
     signed,
     stones_in_atari_after,
 )
+from games.jit.compiler import copy_into, inline_kernel, lean_kernel, scratch
 from games.rng import mix, random_unit
 
 LINES = 5  # from the edge, that are told apart
@@ -250,7 +251,7 @@ def describe(state: np.ndarray, size: int, features: np.ndarray, playable: np.nd
 def playout(state: np.ndarray, size: int, weights: np.ndarray, rng: np.ndarray, limit: int) -> int:
     """Play on by the policy, with a pass only when it has no move. Simple ko only."""
     if len(weights) != WEIGHTS:
-        raise ValueError("these are not the weights of Go's rollout policy")
+        raise UserError("these are not the weights of Go's rollout policy")
     colours, ataris = scratch(MAX_POINTS, np.int64), scratch(MAX_POINTS, np.int64)
     places, factors = scratch(MAX_POINTS, np.float32), scratch(MAX_POINTS, np.float32)
     sums, empty = scratch(MAX_POINTS, np.float32), scratch(MAX_POINTS, np.uint16)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from games.compiler import flat_view, lean_kernel, scratch
 from games.go import tactics
 from games.go.board import (
     BEFORE_LAST,
@@ -20,6 +19,7 @@ from games.go.board import (
     points_of,
     signed,
 )
+from games.jit.compiler import flat_view, lean_kernel, scratch
 
 # The bare facts. Komi takes three planes: to the half point near even, as a share of the board, and
 # whether it lies just above or just below a komi that allows a draw.

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from games.catalog import make
+from games.contract.position import IllegalMove, Position
 from games.go import board, rules
-from games.position import IllegalMove, Position
 
 
 class GoPosition(Position):

@@ -9,10 +9,11 @@ from typing import Any, Self, cast
 import numpy as np
 
 from games.catalog import make
-from games.compiler import lean_kernel
+from games.contract.position import IllegalMove, Position
+from games.errors import UserError
 from games.go import board, rules
 from games.go.position import GoPosition
-from games.position import IllegalMove, Position
+from games.jit.compiler import lean_kernel
 
 Move = tuple[int, str]  # the player (0 is Black), and a name such as "E5" or "pass"
 Edit = tuple[int | None, str]  # a stone that is set rather than played; None clears the point
@@ -92,7 +93,7 @@ class Record:
     def from_position(cls, position: Position, **fields: Any) -> Self:
         """The game that led to `position`. If it is over, the result is the board's as it stands."""
         if not isinstance(position, GoPosition):
-            raise ValueError(f"SGF records are for Go, not {position.game.label}")
+            raise UserError(f"SGF records are for Go, not {position.game.label}")
         names, line = position.game.names, position.line()
         moves, edits, expected = [], {}, 0
         for number, after in enumerate(line[1:], 1):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from games.compiler import lean_kernel, scratch
+from games.contract.rules import ONGOING
 from games.go import patterns
 from games.go.board import (
     BLACK,
@@ -31,8 +31,8 @@ from games.go.board import (
     signed,
 )
 from games.go.scoring import score
+from games.jit.compiler import lean_kernel, scratch
 from games.rng import mix, random_below
-from games.rules import ONGOING
 
 NO_PASS_SHARE = 0.37  # self-play does not pass until it has made this many moves for each point
 

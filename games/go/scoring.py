@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from games.compiler import lean_kernel, scratch
 from games.go.board import (
     BLACK,
     BORDER,
@@ -15,6 +14,7 @@ from games.go.board import (
     point_at,
     points_of,
 )
+from games.jit.compiler import lean_kernel, scratch
 
 
 @lean_kernel

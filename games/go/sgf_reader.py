@@ -11,6 +11,7 @@ from typing import Any
 import charset_normalizer
 
 from games.catalog import make
+from games.errors import UserError
 from games.go.board import MAX_SIZE
 from games.go.record import SHAPES, Edit, Move, Record, handicap_points
 
@@ -50,7 +51,7 @@ def decode(data: bytes) -> str:
     allowed = [*UNMISTAKABLE, "latin_1", *(ENCODINGS if named == "utf_8" else [named])]
     fits = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=100)
     if not fits:
-        raise ValueError("it is not text")
+        raise UserError("it is not text")
     return str(max(fits, key=lambda fit: [name in fit.could_be_from_charset for name in ("utf_8", named)]))
 
 
@@ -92,7 +93,7 @@ def _main_line(text: str, start: int) -> tuple[list[Node], int]:
             if main:
                 nodes.append(move if node is None else node)
                 if len(nodes) > MAX_NODES:
-                    raise ValueError(f"it is over the limit of {MAX_NODES:,} moves")
+                    raise UserError(f"it is over the limit of {MAX_NODES:,} moves")
         elif sign == "(":
             if (len(nodes) > 1 or not main) and _ROOT.match(text, token.end() - 1):
                 break
@@ -105,8 +106,8 @@ def _main_line(text: str, start: int) -> tuple[list[Node], int]:
             rest = text[token.end() - 1 : token.end() + 20]
             if re.match(r"\w*(\[[^\]]*)?\s*(\(;|$)", rest):
                 break
-            raise ValueError(f"cannot read {rest!r}, near move {len(nodes) - 1}")
-    raise ValueError("it is cut short")
+            raise UserError(f"cannot read {rest!r}, near move {len(nodes) - 1}")
+    raise UserError("it is cut short")
 
 
 def _values(node: Properties, name: str) -> list[str]:
@@ -142,7 +143,7 @@ def _point_list(node: Properties, name: str, size: int) -> list[str]:
         if names.get(first) == "pass":
             continue
         if first not in names or names.get(last or first, "pass") == "pass":
-            raise ValueError(f"{name}[{value[:20]}] is not on a {size}x{size} board")
+            raise UserError(f"{name}[{value[:20]}] is not on a {size}x{size} board")
         cols, rows = (sorted(map(ord, pair)) for pair in zip(first, last or first, strict=True))
         for row in range(rows[0], rows[1] + 1):
             found += [names[chr(col) + chr(row)] for col in range(cols[0], cols[1] + 1)]
@@ -153,7 +154,7 @@ def _size(root: Properties) -> int:
     text = _text(root, "SZ") or "19"
     match = re.fullmatch(r"(\d{1,2})(?:\s*[:x]\s*\1)?", text)
     if not match or not 3 <= int(match[1]) <= MAX_SIZE:
-        raise ValueError(f"SZ[{text[:20]}] is not a square board from 3x3 to {MAX_SIZE}x{MAX_SIZE}")
+        raise UserError(f"SZ[{text[:20]}] is not a square board from 3x3 to {MAX_SIZE}x{MAX_SIZE}")
     return int(match[1])
 
 
@@ -169,7 +170,7 @@ def _komi(root: Properties, size: int) -> float:
     elif komi % 0.5 == 0.25:  # Chinese records count stones, of two points each
         komi *= 2
     if abs(komi) > size * size or komi % 0.5:
-        raise ValueError(f"KM[{text[:20]}] is not a multiple of 0.5 that fits a {size}x{size} board")
+        raise UserError(f"KM[{text[:20]}] is not a multiple of 0.5 that fits a {size}x{size} board")
     return komi
 
 
@@ -192,7 +193,7 @@ def _record(nodes: list[Node]) -> Record:
     # Facts about the game belong in the root, but may stand in any node.
     root = {name: raw for node in reversed(nodes) if isinstance(node, dict) for name, raw in node.items()}
     if _text(root, "GM") not in ("", "1"):
-        raise ValueError(f"GM[{_text(root, 'GM')[:20]}] is not Go")
+        raise UserError(f"GM[{_text(root, 'GM')[:20]}] is not Go")
     size, handicap = _size(root), _text(root, "HA")
     fields = _play_through(nodes, size)
     stones = int(handicap) if re.fullmatch(r"\d{1,3}", handicap) else 0
@@ -222,7 +223,7 @@ def _play_through(nodes: list[Node], size: int) -> dict[str, Any]:
 
     def add(move: str) -> None:
         if move not in known:
-            raise ValueError(f"move {len(moves) + 1}: {move[:20]!r} is not on a {size}x{size} board")
+            raise UserError(f"move {len(moves) + 1}: {move[:20]!r} is not on a {size}x{size} board")
         moves.append(known[move])
 
     for node in nodes:
@@ -238,7 +239,7 @@ def _play_through(nodes: list[Node], size: int) -> dict[str, Any]:
             if name in ("B", "W"):
                 value, *others = _values(node, name)
                 if others:
-                    raise ValueError(f"move {len(moves) + 1}: one node holds several moves")
+                    raise UserError(f"move {len(moves) + 1}: one node holds several moves")
                 add(f"{name}[{value.lower().replace('pass', '')}]")
         if comment := "\n".join(line.rstrip() for text in _values(node, "C") for line in text.split("\n")):
             comments[len(moves)] = f"{comments.get(len(moves), '')}\n{comment}".strip()

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from games.compiler import copy_into, inline_kernel, lean_kernel, scratch
 from games.go.board import (
     BLACK,
     BORDER,
@@ -26,6 +25,7 @@ from games.go.board import (
     state_size,
     stones_in_atari_after,
 )
+from games.jit.compiler import copy_into, inline_kernel, lean_kernel, scratch
 
 # What `read` marks. Each has two bytes a point: for the mover, then for the opponent.
 CAUGHT = 0  # the side's stones in atari that cannot run, or with two liberties that a ladder would take

@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import games
-from azero.search import apv
-from azero.search.encoding import new_encoder
-from azero.search.model import Outputs
+from azero.alphago import apv
+from azero.alphazero.selfplay import SelfPlay
+from azero.alphazero.settings import PlaySettings, Settings, resolved
+from azero.network.encoding import new_encoder
+from azero.search.mcts.expansion import Outputs
+from azero.search.mcts.searcher import Searcher
 from azero.search.player import Budget
-from azero.search.searcher import Searcher
 from azero.search.settings import SearchSettings
-from azero.training.selfplay import SelfPlay
-from azero.training.settings import PlaySettings, Settings, resolved
 
 GO = games.make("go", size=5, komi=0.5)
 

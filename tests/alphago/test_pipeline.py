@@ -13,10 +13,10 @@ from azero.alphago import examples, policy_play, stages, workshop
 from azero.cli import selfplay
 from azero.cli.alphago import main
 from azero.network import checkpoint
+from azero.network.encoding import new_encoder
 from azero.network.models import as_input, make_model
 from azero.network.settings import shape_of
-from azero.search.encoding import new_encoder
-from azero.search.model import Outputs
+from azero.search.mcts.expansion import Outputs
 from azero.search.settings import SearchSettings
 from games import sgf
 

@@ -113,7 +113,7 @@ def test_a_round_robin_of_every_kind_takes_its_game_from_the_network(capsys, wri
 
 
 def test_a_game_from_a_file(untrained):
-    path = Path(__file__).parents[1] / "players" / "toy_game.py"
+    path = Path(__file__).parents[1] / "search" / "toy_game.py"
     network = str(untrained(games.load(path), inference="float"))
     main(["evaluate", "alphabeta:20", network, f"game.path={path}", "opening=0", *QUICK])
     assert summary()["matches"][0]["wins"] >= 2

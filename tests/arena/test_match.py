@@ -9,8 +9,8 @@ import games
 from azero.arena.match import RESIGN, PlayerFailure, openings, paired_starts, play_match
 from azero.arena.rating import SequentialTest
 from azero.arena.tournament import Entrant, Tournament
+from azero.search.flat_monte_carlo import Random
 from azero.search.player import Analysis, Player
-from azero.search.rollout import Random
 from azero.search.uct import UCT
 
 

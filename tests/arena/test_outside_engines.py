@@ -9,7 +9,7 @@ import games
 from azero.arena.gtp import GtpEngine, split_command
 from azero.arena.match import play_match
 from azero.arena.tournament import Entrant, Tournament
-from azero.search.rollout import Random
+from azero.search.flat_monte_carlo import Random
 
 FAKE = f'"{sys.executable}" "{Path(__file__).with_name("fake_engine.py")}"'
 

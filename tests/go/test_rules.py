@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import games
-from games import rules
+from games.contract import rules
 from games.go import planes
 from games.rng import new_rng
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import games
-from games import rules
+from games.contract import rules
 from games.go import planes, tactics
 
 

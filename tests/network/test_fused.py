@@ -8,10 +8,10 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from azero.network import fused
+from azero.alphazero import precision
+from azero.network.backends import fused
 from azero.network.settings import Shape
 from azero.network.tower import ConvNorm
-from azero.training import precision
 
 sides, widths = st.integers(1, 13), st.sampled_from([16, 32, 48])
 

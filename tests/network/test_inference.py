@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 import azero
 import games
 from azero.network import checkpoint as checkpoints
-from azero.network import inference, simd
+from azero.network import inference
+from azero.network.backends import simd
+from azero.network.backends.pytorch import padded
 from azero.network.checkpoint import Checkpoint
 from azero.network.models import as_input, make_model, weights_of
 from azero.network.settings import NetSettings, Shape
-from azero.network.torch_inference import padded
 
 SHAPES = {
     "go": Shape(5, 5, 16, 1, 1, True, True, 2, 32),

@@ -12,7 +12,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from azero.network import int16, simd, winograd
+from azero.network.backends import int16, simd, winograd
 from azero.network.checkpoint import Checkpoint
 from azero.network.inference import Inference
 from azero.network.models import as_input, make_model, weights_of
@@ -74,7 +74,7 @@ def test_weights_or_inputs_of_another_size_are_refused():
 def test_the_kernel_compiles_for_avx512(tmp_path, features, instruction):
     code = f"""
 import re, numba, numpy as np
-from azero.network.winograd import Work, convolve
+from azero.network.backends.winograd import Work, convolve
 x, y = np.zeros((1, 3, 3, 16), np.int16), np.zeros((1, 3, 3, 16), np.int32)
 work = Work(1, x.ravel(), y.ravel(), 0, x.ravel(), y.ravel())
 convolve.compile(signature := tuple(map(numba.typeof, (x, x, y, work))))

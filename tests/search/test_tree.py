@@ -11,11 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import games
-from azero.search import roots, tree
-from azero.search.encoding import new_encoder
-from azero.search.model import Outputs
+from azero.network.encoding import new_encoder
+from azero.search.mcts import gumbel as roots
+from azero.search.mcts import tree
+from azero.search.mcts.expansion import Outputs
+from azero.search.mcts.searcher import Searcher
 from azero.search.player import Budget
-from azero.search.searcher import Searcher
 from azero.search.settings import SearchSettings
 from games.rng import new_rng
 
@@ -183,7 +184,7 @@ def test_signature(root, visits):
 
 def test_rules_search_and_help_leave_torch_unloaded():
     code = (
-        "import sys, games, azero.search.searcher, azero.planning, azero.cli.selfplay, azero.arena.agent\n"
+        "import sys, games, azero.planning, azero.cli.selfplay, azero.arena.agent\n"
         "assert not {'torch', 'ray'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from azero.training.ray_runtime import OBJECT_STORE_BYTES, private_home
+from azero.runs.ray_runtime import OBJECT_STORE_BYTES, private_home
 
 with tempfile.TemporaryDirectory(dir="/tmp") as folder, private_home(Path(folder)):
     os.environ["RAY_TMPDIR"] = folder

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from azero.training.folder import RunFolder
+from azero.runs.folder import RunFolder
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "selfplay.py"
 SMALL = ["game=connect4", "net.blocks=1", "net.channels=16", "train.batch=64", "device=cpu"]

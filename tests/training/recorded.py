@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from azero.training.episodes import WEIGHT_MAX, Episodes
+from azero.alphazero.episodes import WEIGHT_MAX, Episodes
 
 
 def episode(game, moves, targets, values=None, outcome=None):

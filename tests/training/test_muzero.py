@@ -13,25 +13,26 @@ from training.recorded import episode
 
 import azero
 import games
+from azero.alphazero.settings import Settings, TrainSettings
 from azero.arena.agent import Agent
 from azero.cli import main
 from azero.frontends import gtp
 from azero.frontends.gtp_protocol import Connection
 from azero.frontends.gtp_settings import EngineSettings
+from azero.muzero import inference as learned
+from azero.muzero.search import Imagined, action_codes, mark
 from azero.muzero.targets import UnrolledReplay
 from azero.network import checkpoint as checkpoints
-from azero.network import learned, torch_inference
+from azero.network.backends import pytorch as torch_inference
+from azero.network.encoding import draw_planes, new_encoder, row_of
 from azero.network.models import as_input, make_model, weights_of
 from azero.network.settings import NetSettings, Shape
-from azero.search.encoding import draw_planes, new_encoder, row_of
-from azero.search.latent import Imagined, action_codes, mark
-from azero.search.model import Outputs
+from azero.search.mcts.expansion import Outputs
+from azero.search.mcts.searcher import Searcher
 from azero.search.player import Budget
-from azero.search.searcher import Searcher
 from azero.search.settings import SearchSettings
-from azero.training.settings import Settings, TrainSettings
 from games import tictactoe
-from games.compiler import lean_kernel
+from games.jit.compiler import lean_kernel
 
 ROOT = Path(__file__).parents[2]
 GAMES = ["go9", "connect4", "othello", "gomoku", "hex", "breakthrough", "tictactoe"]

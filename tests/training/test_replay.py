@@ -10,15 +10,15 @@ from hypothesis import strategies as st
 from training.recorded import episode
 
 import games
-from azero.search.encoding import draw_planes, new_encoder, row_of
-from azero.search.model import Outputs
+from azero.alphazero.episodes import concatenate
+from azero.alphazero.learner import losses
+from azero.alphazero.replay import Replay
+from azero.alphazero.selfplay import SelfPlay, resign_threshold
+from azero.alphazero.settings import PlaySettings, ReplaySettings, Settings, resolved
+from azero.network.encoding import draw_planes, new_encoder, row_of
+from azero.runs.health import diagnose
+from azero.search.mcts.expansion import Outputs
 from azero.search.settings import SearchSettings
-from azero.training.episodes import concatenate
-from azero.training.health import diagnose
-from azero.training.learner import losses
-from azero.training.replay import Replay
-from azero.training.selfplay import SelfPlay, resign_threshold
-from azero.training.settings import PlaySettings, ReplaySettings, Settings, resolved
 from games.go import planes
 
 

@@ -13,7 +13,7 @@ import games
 from azero import files
 from azero.cli import main
 from azero.network import checkpoint as checkpoints
-from azero.training.folder import RunFolder
+from azero.runs.folder import RunFolder
 
 ROOT = Path(__file__).parents[2]
 GAMES = [path.stem for path in (ROOT / "configs" / "game").glob("*.yaml") if path.stem not in ("file", "go")]
@@ -242,7 +242,7 @@ def test_a_worker_that_always_fails_stops_the_run_with_its_own_error(refused, mo
     def fail(*arguments):
         raise RuntimeError("the card is on fire")
 
-    monkeypatch.setattr("azero.training.selfplay.SelfPlay._episode", fail)
+    monkeypatch.setattr("azero.alphazero.selfplay.SelfPlay._episode", fail)
     assert "RuntimeError: the card is on fire" in refused()
 
 
@@ -259,7 +259,7 @@ def test_a_long_run_searches_wider_unless_its_search_was_chosen(selfplay, monkey
         return RunFolder(selfplay(*overrides, folder=folder)).describe()[1]["search"]["simulations"]
 
     assert simulations(folder="short") == 24
-    monkeypatch.setattr("azero.training.settings.WIDE_RUN", 0)
+    monkeypatch.setattr("azero.alphazero.settings.WIDE_RUN", 0)
     assert simulations(folder="long") == 48
     assert simulations("run.games=30", folder="short") == 24
     assert simulations("search.simulations=24", folder="chosen") == 24

@@ -7,7 +7,7 @@ import pytest
 
 import azero
 from azero.cli import main
-from azero.training.folder import RunFolder
+from azero.runs.folder import RunFolder
 
 STORED = Path(__file__).with_name("stored")
 

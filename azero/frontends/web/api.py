@@ -20,6 +20,7 @@ from azero.frontends.web.records import NOTHING, Json, line_of, read_upload, tak
 from azero.network.settings import shape_of
 from azero.search.player import Analysis, Budget
 from games import IllegalMove, Position
+from games.errors import UserError
 
 STRENGTHS = {0: "Instinct", 16: "Casual", 100: "Club", 400: "Strong", 3_000: "Expert", 25_000: "Deep"}
 ANALYSIS_SIMULATIONS = 25_000
@@ -39,11 +40,11 @@ def _flat(owners: np.ndarray | None) -> list[float] | None:
 
 
 class Api:
-    """Every method raises ValueError on a bad request, and may run on any thread."""
+    """Every method raises UserError on a bad request, and may run on any thread."""
 
     def __init__(self, networks: Networks, seed: int | None = None) -> None:
         if networks.search.simulations > MAX_SIMULATIONS:
-            raise ValueError(f"search.simulations must be at most {MAX_SIMULATIONS:,} for the page")
+            raise UserError(f"search.simulations must be at most {MAX_SIMULATIONS:,} for the page")
         self.networks = networks
         self._rng = random.Random(seed)
         self._searches = threading.Semaphore(MAX_SEARCHES)
@@ -121,7 +122,7 @@ class Api:
         """The search as it goes. With `moving`, the last update's move is the one to play."""
         position, simulations = self._position(body), take(body, "simulations", int)
         if not 0 <= simulations <= MAX_SIMULATIONS:
-            raise ValueError(f"a search may have from 0 to {MAX_SIMULATIONS:,} simulations")
+            raise UserError(f"a search may have from 0 to {MAX_SIMULATIONS:,} simulations")
         sign = 1 - 2 * position.to_play
         with self._slot(), self._agent(body) as agent:
             (raw,) = agent.evaluate([position], ALL_SYMMETRIES)
@@ -168,12 +169,12 @@ class Api:
         """An uploaded game, with a source that plays it: the one in use if it does."""
         in_use, number = self._source(dict(query)), query.get("number", "1")
         if not number.isdecimal() or len(number) > 9:
-            raise ValueError("a game's number is a whole number from 1 up")
+            raise UserError("a game's number is a whole number from 1 up")
         label, record = read_upload(data, int(number), in_use.game)
         for source in (in_use, *self.networks.sources.values()):
             if source.game.label == label:
                 return record | {"source": source.name}
-        raise ValueError(f"the file is a game of {label}, and none of this server's networks plays that")
+        raise UserError(f"the file is a game of {label}, and none of this server's networks plays that")
 
     def save(self, body: Json) -> Json:
         position, result = self._position(body), take(body, "result", str, NOTHING) or ""
@@ -202,7 +203,7 @@ class Api:
     @contextmanager
     def _slot(self) -> Iterator[None]:
         if not self._searches.acquire(timeout=2):  # an abandoned search ends well within that
-            raise ValueError(f"{MAX_SEARCHES} searches are running already; try again when one has ended")
+            raise UserError(f"{MAX_SEARCHES} searches are running already; try again when one has ended")
         try:
             yield
         finally:

@@ -10,6 +10,7 @@ from azero.arena.agent import Agent
 from azero.network import checkpoint
 from azero.search.settings import SearchSettings
 from games import Game
+from games.errors import UserError
 
 IDLE_AGENTS = 8
 
@@ -31,7 +32,7 @@ class Source:
     def nearest(self, stem: str | None) -> Path:
         """The checkpoint of that name, or the next that is left; the newest for None."""
         if not (paths := self.checkpoints()):
-            raise ValueError(f"{self.name} no longer holds a checkpoint")
+            raise UserError(f"{self.name} no longer holds a checkpoint")
         return next((path for path in paths if stem is not None and path.stem >= stem), paths[-1])
 
 
@@ -52,7 +53,7 @@ class Networks:
         open_game: Callable[[Path], Game],
         open_agent: Callable[[Path], Agent],
     ) -> None:
-        """`open_agent` makes an agent with the settings `search`. Raises ValueError if a name is bad."""
+        """`open_agent` makes an agent with the settings `search`. Raises UserError if a name is bad."""
         self.search, self._open_agent = search, open_agent
         self._idle: list[_Loaded] = []  # the last used comes last
         self._lock = threading.Lock()
@@ -67,7 +68,7 @@ class Networks:
 
     def source(self, name: str) -> Source:
         if name not in self.sources:
-            raise ValueError("this server was not started with that network")
+            raise UserError("this server was not started with that network")
         return self.sources[name]
 
     @contextmanager

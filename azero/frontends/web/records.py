@@ -5,6 +5,7 @@ from typing import Any
 
 from azero.frontends.analysis import MAX_LIST_BYTES, play_moves
 from games import Game, IllegalMove, Position
+from games.errors import UserError
 from games.go import GoPosition
 from games.go.record import Record
 from games.go.sgf_reader import MAX_NODES, decode, games_in
@@ -15,23 +16,23 @@ NOTHING = type(None)
 
 
 def take(body: Any, name: str, *kinds: type) -> Any:
-    """A field of a request. Raises ValueError unless it is of one of these kinds."""
+    """A field of a request. Raises UserError unless it is of one of these kinds."""
     if not isinstance(body, dict) or type(body.get(name)) not in kinds:
-        raise ValueError(f"the request's {name!r} is missing or of the wrong kind")
+        raise UserError(f"the request's {name!r} is missing or of the wrong kind")
     return body.get(name)
 
 
 def take_texts(body: Json, name: str) -> list[str]:
     texts: list[str] = take(body, name, list, NOTHING) or []
     if len(texts) > MAX_MOVES + 1 or not all(isinstance(text, str) for text in texts):
-        raise ValueError(f"the request's {name!r} is not a short list of texts")
+        raise UserError(f"the request's {name!r} is not a short list of texts")
     return texts
 
 
 def take_player(body: Any, name: str) -> int | None:
     player: int | None = take(body, name, int, NOTHING)
     if player not in (0, 1, None):
-        raise ValueError(f"the request's {name!r} is not a player")
+        raise UserError(f"the request's {name!r} is not a player")
     return player
 
 
@@ -48,12 +49,12 @@ def line_of(game: Game, body: Json) -> list[Position]:
     """Every position of the request's game. Its `next` says who moves after them, where a record does."""
     moves = take(body, "moves", list)
     if len(moves) > max(MAX_MOVES, game.max_length):
-        raise ValueError(f"a game may have at most {MAX_MOVES:,} moves")
+        raise UserError(f"a game may have at most {MAX_MOVES:,} moves")
     names = [take(move, "move", str) for move in moves]
     if (setup := take(body, "setup", dict, NOTHING)) is None:
         return _played(game, names)
     if not isinstance(game.start(), GoPosition):
-        raise ValueError(f"SGF records are for Go, not {game.label}")
+        raise UserError(f"SGF records are for Go, not {game.label}")
     mover = take_player(body, "next")
     line = Record(
         size=game.rows,
@@ -83,16 +84,16 @@ def read_upload(data: bytes, number: int, game: Game) -> tuple[str, Json]:
     """Game `number` of an SGF file, or a list of moves in `game`, with the label of the game that it is."""
     if b"[" not in data:
         if len(data) > MAX_LIST_BYTES:
-            raise ValueError(f"the limit on a list of moves is {MAX_LIST_BYTES >> 20} MB")
+            raise UserError(f"the limit on a list of moves is {MAX_LIST_BYTES >> 20} MB")
         line = play_moves(game, decode(data)).line()
         if len(line) < 2:
-            raise ValueError("the file holds no moves")
+            raise UserError("the file holds no moves")
         moves = [{"move": name, "player": at.to_play} for at, name in zip(line, line[-1].moves, strict=False)]
         return game.label, {"games": 1, "moves": moves}
     found = games_in(data)
     record = next(islice(found, max(0, number - 1), None), None)
     if record is None or number < 1:
-        raise ValueError(f"the file has no game {number}")
+        raise UserError(f"the file has no game {number}")
     if isinstance(record, ValueError):
         raise record
     first = record.positions()[0]

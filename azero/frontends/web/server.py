@@ -22,6 +22,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from azero.frontends.web.api import Api, Stream
 from azero.frontends.web.records import Json
+from games.errors import UserError
 
 LOOPBACK = "127.0.0.1"
 MAX_BODY = 8 << 20
@@ -64,7 +65,7 @@ async def _json(request: Request) -> Any:
     try:
         return json.loads(await _body(request))
     except (ValueError, RecursionError):
-        raise ValueError("the request is not JSON") from None
+        raise UserError("the request is not JSON") from None
 
 
 def _answering(method: Callable[[Json], Json]) -> Endpoint:
@@ -81,7 +82,7 @@ def _streaming(method: Callable[[Json], Stream], stopping: Callable[[], bool]) -
         try:
             for update in method(body):
                 if stopping():
-                    raise ValueError("the server has been stopped")
+                    raise UserError("the server has been stopped")
                 yield json.dumps(update) + "\n"
         except (ValueError, OSError) as error:
             yield json.dumps({"error": str(error)}) + "\n"

@@ -8,6 +8,7 @@ from azero.planning.checks import check_counts
 from azero.planning.models import Environment, Model
 from azero.planning.plots import Curves
 from azero.planning.problems import load
+from games.errors import UserError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,12 +47,12 @@ class Experiment(ABC):
         for setting in fields(self):
             if isinstance(values := getattr(self, setting.name), list):
                 if not values or not all(isinstance(value, int) for value in values):
-                    raise ValueError(f"{setting.name} must be a list of one or more whole numbers")
+                    raise UserError(f"{setting.name} must be a list of one or more whole numbers")
                 setattr(self, setting.name, list(dict.fromkeys(values)))
 
     @abstractmethod
     def run(self, seed: int) -> Report:
-        """Run the experiment. Raises ValueError for a setting that is out of range."""
+        """Run the experiment. Raises UserError for a setting that is out of range."""
 
 
 @dataclass
@@ -70,7 +71,7 @@ class OnProblem(Experiment):
 
     def model(self) -> Model:
         if not isinstance(model := self.environment(), Model):
-            raise ValueError(f"this experiment needs a model, and {self.problem} does not publish one")
+            raise UserError(f"this experiment needs a model, and {self.problem} does not publish one")
         return model
 
 

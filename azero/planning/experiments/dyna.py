@@ -13,6 +13,7 @@ from azero.planning.maze import Maze
 from azero.planning.models import Environment
 from azero.planning.plots import Curves, blank_figure, draw_grid, draw_maze, new_figure
 from azero.planning.trials import Trial, compare
+from games.errors import UserError
 
 NEAR = 1.75  # mean steps per episode within this factor of the shortest path count as near it
 MAX_MAPS = 4
@@ -140,7 +141,7 @@ class Prioritized(Learning):
         check_counts(max_episodes=self.max_episodes)
         check_sizes(slack=self.slack)
         if not isinstance(maze := self.environment(), Maze):
-            raise ValueError(f"this experiment needs a maze, and {self.problem} is not one")
+            raise UserError(f"this experiment needs a maze, and {self.problem} is not one")
         mazes = [maze.scaled(2 ** (i // 2), 2 ** ((i + 1) // 2)) for i in reversed(range(self.sizes))][::-1]
         settings = {"planning_steps": self.planning_steps, **self.shared()}
         agents = {

@@ -1,0 +1,1 @@
+"""AlphaZero: self-play, the replay, the loss and the learner."""

@@ -1,0 +1,83 @@
+"""Deciding what a command means for a folder that already holds a run."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, TypeVar
+
+from azero.alphazero.settings import Settings
+from azero.network.checkpoint import describe_game
+from azero.runs.folder import RunFolder, as_dict
+from games import Game
+from games.errors import UserError
+
+T = TypeVar("T")
+
+BUDGET = ("run.minutes", "run.games")
+CODE = ("net.path", "train.loss_path", "train.optimizer_path")
+# These describe the machine or where things are, not the run, so they always come from the command.
+OF_THE_MOMENT = ("workers", "device", "runtime.", "game.", "run.dir", *CODE)
+MAY_CHANGE = (*BUDGET, "run.keep", "net.inference", "train.precision", "play.parallel")
+
+
+def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in nested.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat
+
+
+def _updated(settings: T, values: Mapping[str, Any], prefix: str = "") -> T:
+    assert is_dataclass(settings) and not isinstance(settings, type)
+    changes = {}
+    for field in fields(settings):
+        key, value = prefix + field.name.rstrip("_"), getattr(settings, field.name)
+        changes[field.name] = (
+            _updated(value, values, f"{key}.") if is_dataclass(value) else values.get(key, value)
+        )
+    return replace(settings, **changes)
+
+
+def check_game(stored: Mapping[str, Any], game: Game, where: str, options: bool) -> None:
+    """Raise UserError unless `game` has the rules of the stored run and, if asked, its `options` too."""
+    found = describe_game(game)
+    if stored["label"] != found["label"]:
+        raise UserError(f"game: {where} is a run of {stored['label']}, not {found['label']}")
+    for name, value in stored["options"].items() if options else ():
+        if found["options"].get(name) != value:
+            raise UserError(
+                f"game.{name}: {where} has {value}, not {found['options'].get(name)}; choose another run.dir"
+            )
+    if stored["fingerprint"] != found["fingerprint"]:
+        raise UserError(
+            f"game.path: the rules or planes have changed since {where} began; choose another run.dir"
+        )
+
+
+def reconciled(settings: Settings, given: Collection[str], game: Game, folder: RunFolder) -> Settings:
+    """The stored run's settings, with the changes that a resume may make.
+
+    `given` names the settings that the user chose. Any that contradicts the run raises UserError. The
+    others follow the run, so a new release's defaults never disturb an old one.
+    """
+    stored_game, stored = folder.describe()
+    check_game(stored_game, game, str(folder.path), options=True)
+    old, new = flatten(stored), flatten(as_dict(settings))
+    if old.get("net.dynamics", False) != settings.net.dynamics:
+        command = "selfplay" if settings.net.dynamics else "muzero"
+        raise UserError(f"run.dir: {folder.path} is a run of azero {command}, and resumes only so")
+    for key in CODE:  # never taken from the folder: opening a stranger's run must not run their code
+        if (old.get(key) is None) != (new[key] is None):
+            need = f"{key}={old[key]}" if old.get(key) else f"no {key}"
+            raise UserError(f"{key}: {folder.path} was started with {need}, and resumes only so")
+    given = {*given, *BUDGET} if set(BUDGET) & set(given) else set(given)
+    kept = {key: value for key, value in old.items() if key in new and not key.startswith(OF_THE_MOMENT)}
+    for key in [key for key in kept if key in given]:
+        if key in MAY_CHANGE:
+            del kept[key]
+        elif new[key] is not None and new[key] != kept[key]:
+            advice = "leave it out to resume, or choose another run.dir"
+            raise UserError(f"{key}={new[key]} contradicts {folder.path}, which has {kept[key]}; {advice}")
+    try:
+        return _updated(settings, kept)
+    except TypeError as error:
+        raise UserError(f"settings.yaml in {folder.path} has a value of the wrong type") from error

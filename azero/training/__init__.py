@@ -1,1 +1,0 @@
-"""Self-play training: workers, replay, the learner and the run folder."""

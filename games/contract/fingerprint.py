@@ -1,0 +1,54 @@
+"""A hash of what a game's rules do, whatever their text."""
+
+import hashlib
+import random
+
+import numpy as np
+
+from games.contract.game import Game
+from games.contract.position import Position
+
+GAMES, MOVES = 300, 4000  # random games are played until either is reached
+
+
+def input_planes(position: Position) -> np.ndarray:
+    """What the network is shown, as (rows, cols, planes): the game's planes, or else its cells."""
+    game = position.game
+    if game.kernels.planes is None:
+        return position.cells()[:, :, None]
+    out = np.zeros((game.rows, game.cols, len(game.plane_max)), np.uint8)
+    game.kernels.planes(position.state, position.params, out)
+    return out
+
+
+def fingerprint(game: Game, planes: bool = False) -> str:
+    """Hash the legal moves, movers, outcomes and scores of a fixed sample of random games.
+
+    It changes with the rules, but not with comments, the state's layout or the order of `legal`. With
+    `planes` it also covers what the network sees. A rule that random play never meets goes unnoticed.
+    """
+    digest, rng, made = hashlib.sha256(), random.Random(0), 0
+
+    def add(*numbers: object) -> None:
+        for each in numbers:
+            digest.update(np.asarray(each, "<i8").tobytes() + b"|")
+
+    add(game.rows, game.cols, game.action_planes, game.extra_actions, game.max_length)
+    if planes:
+        add(game.plane_max, game.plain_planes or len(game.plane_max), *(game.second_view or ()))
+        add(*filter(None, [game.static_planes]))
+    for _ in range(GAMES):
+        position = game.start()
+        while True:
+            actions, mover = sorted(position.legal_actions()), 0 if position.over else position.to_play
+            add([position.outcome, mover, round(1000 * (position.score or 0)), *actions])
+            if not actions:
+                break
+            if planes:
+                add(input_planes(position))
+            # Python promises the same `random()` in every version, and makes no such promise of `choice`.
+            position = position.play(actions[int(rng.random() * len(actions))])
+        made += position.ply
+        if made >= MOVES:
+            break
+    return digest.hexdigest()[:16]
