@@ -10,8 +10,13 @@ _HOMES = {
     "Player": "azero.search.player",
     "Random": "azero.search.flat_monte_carlo",
     "Rollout": "azero.search.flat_monte_carlo",
+    "Run": "azero.api",
+    "SearchSettings": "azero.search.settings",
     "UCT": "azero.search.uct",
+    "UserError": "games.errors",
     "load": "azero.arena.agent",
+    "open_run": "azero.api",
+    "train": "azero.api",
 }
 __all__ = list(_HOMES)
 

@@ -1,18 +1,31 @@
-"""Users' own networks, losses and optimisers. They travel as text, so workers need no shared disk."""
+"""Users' own networks, losses, optimisers and selection rules. They travel to workers as text."""
 
-import tokenize
 from collections.abc import Callable
+from importlib.util import decode_source
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from games.contract.loader import import_source
 from games.errors import UserError
+
+PATHS = ("net.path", "train.loss_path", "train.optimizer_path", "search.path")
 
 
 class Sources(NamedTuple):
     network: str | None = None
     loss: str | None = None
     optimizer: str | None = None
+    selection: str | None = None
+
+    @classmethod
+    def named_in(cls, settings: Any) -> Self:
+        paths = (
+            settings.net.path,
+            settings.train.loss_path,
+            settings.train.optimizer_path,
+            settings.search.path,
+        )
+        return cls(*map(read_source, PATHS, paths))
 
 
 def read_source(setting: str, path: str | Path | None) -> str | None:
@@ -20,8 +33,10 @@ def read_source(setting: str, path: str | Path | None) -> str | None:
         return None
     if not Path(path).expanduser().is_file():
         raise UserError(f"{setting}: there is no file {path}")
-    with tokenize.open(Path(path).expanduser()) as file:
-        return file.read()
+    try:
+        return decode_source(Path(path).expanduser().read_bytes())
+    except (SyntaxError, UnicodeError) as error:
+        raise UserError(f"{setting}: {path} is not Python source saved as UTF-8") from error
 
 
 def function_from(source: str, setting: str, name: str) -> Callable[..., Any]:

@@ -11,24 +11,28 @@ import tempfile
 import time
 
 from azero.alphazero.episodes import concatenate
-from azero.alphazero.settings import EvalSettings, RunSettings, Settings, resolved
+from azero.alphazero.settings import EvalSettings, RunSettings, Settings
 from azero.network import checkpoint as checkpoints
 from azero.plugins import Sources
 from azero.runs.folder import RunFolder
 from azero.runs.ray_runtime import RayRuntime
-from azero.runs.scheduler import Loop
-from azero.runs.state import State
+from azero.runs.scheduler import Scheduler
+from azero.runs.sizing import resolved
+from azero.runs.state import stored_games
+from azero.runs.training import Training
 from azero.runs.worker import Report, Spec
 
-WORKERS, SLICE_SECONDS = 500, 5
+SLICE_SECONDS = 5
 
 
 class StandIn:
     def __init__(self, episodes):
-        self.episodes = episodes
+        self.games = [episodes.between(g, g + 1) for g in range(episodes.games)]
 
     def work(self, task, weights):
-        return Report(seconds=task.seconds, version=task.version, episodes=self.episodes)
+        return Report(
+            seconds=task.seconds, games=[(game, task.version) for game in self.games], back_end="none"
+        )
 
 
 class Replaying(RayRuntime):
@@ -38,20 +42,15 @@ class Replaying(RayRuntime):
         return self._ray.remote(StandIn).remote(self.episodes)
 
 
-class IntakeOnly(Loop):
-    def _backlog(self):
-        return 0.0
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run")
     parser.add_argument("--seconds", type=float, default=32)
     arguments = parser.parse_args()
     stored, game = RunFolder(arguments.run), checkpoints.read(checkpoints.find(arguments.run)).matching_game()
-    header, _ = next(stored.states(repair=False))
+    header, _ = stored.newest_state()
     rate = header["counters"]["positions"] / header["counters"]["worker_seconds"]
-    episodes = concatenate([stored.read_replay(name) for name, _ in header["replay"]["files"]])
+    episodes = concatenate(stored_games(stored, game))
     episodes = episodes.between(0, round(SLICE_SECONDS * rate * episodes.games / episodes.rows))
 
     settings = Settings(run=RunSettings(minutes=arguments.seconds / 60), eval=EvalSettings(games=0))
@@ -60,14 +59,11 @@ def main():
         runtime = Replaying(settings.runtime, 2, "cpu")
         runtime.episodes = episodes
         try:
-            loop = IntakeOnly(
-                State(settings, game, Sources(), "cpu", folder),
-                runtime,
-                Spec(game, settings, None, "cpu"),
-                id,
-            )
-            started = time.process_time()
-            counters = loop.run().counters
+            state = Training(settings, game, Sources(), "cpu", folder.path)
+            scheduler = Scheduler(state, runtime, Spec(game, settings, Sources(), "cpu"), lambda *shown: None)
+            scheduler.sharing.backlog = lambda: 0.0
+            started, counters = time.process_time(), state.counters
+            scheduler.run()
             busy = (time.process_time() - started) / counters.seconds
         finally:
             runtime.close()
@@ -77,7 +73,7 @@ def main():
     )
     print(f"one worker makes {rate:,.0f} positions a second, of {size:.0f} bytes each")
     print(f"the trainer takes in {intake:,.0f} a second, on {busy:.2f} cores")
-    print(f"that is {intake / rate:,.0f} workers (goal {WORKERS})")
+    print(f"that is {intake / rate:,.0f} workers")
 
 
 if __name__ == "__main__":

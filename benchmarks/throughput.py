@@ -14,13 +14,13 @@ import psutil
 from opponents import katago
 
 import games
-from azero.alphazero.settings import PlaySettings, Settings, resolved
+from azero.alphazero.settings import PlaySettings, Settings
 from azero.arena.agent import Agent
 from azero.arena.gtp import GtpEngine
 from azero.network.settings import NetSettings
 from azero.plugins import Sources
-from azero.runs.folder import RunFolder
-from azero.runs.state import State
+from azero.runs.sizing import resolved
+from azero.runs.training import Training
 from azero.runs.worker import Play, Spec, Worker
 from azero.search.settings import SearchSettings
 
@@ -33,12 +33,12 @@ GAME = games.make("go9")
 def untrained(blocks, channels):
     search, play = SearchSettings("gumbel", SIMULATIONS), PlaySettings(parallel=GAMES)
     settings = resolved(Settings(net=NetSettings(blocks, channels), search=search, play=play), GAME, 1, "cpu")
-    return settings, State(settings, GAME, Sources(), "cpu", RunFolder("")).checkpoint()
+    return settings, Training(settings, GAME, Sources(), "cpu").checkpoint()
 
 
 def selfplay(blocks, channels):
     settings, checkpoint = untrained(blocks, channels)
-    worker = Worker(Spec(GAME, settings, None, "cpu"), [0])
+    worker = Worker(Spec(GAME, settings, Sources(), "cpu"), [0])
     worker.work(Play(0, 0.5), checkpoint.to_bytes())
     report = worker.work(Play(0, SECONDS), None)
     command = [PEERS, HERE / "pgx_selfplay.py", *map(str, (blocks, channels, SIMULATIONS, GAMES, SECONDS))]

@@ -3,5 +3,5 @@ defaults:
   - recipe: muzero
   - game: go9
   - search: null
-  - runtime: ray
+  - runtime: null # Ray where it is installed, and otherwise local
   - _self_

@@ -4,5 +4,5 @@ defaults:
   - recipe: fast
   - game: go9
   - search: null
-  - runtime: ray
+  - runtime: null # Ray where it is installed, and otherwise local
   - _self_

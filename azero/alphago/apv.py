@@ -1,8 +1,7 @@
 """APV-MCTS (Silver et al., 2016): every simulation ends in a rollout, and a new leaf also asks the network.
 
-The tree, its selection rule and its two back-ups are in tree.py and puct.py. One thread owns the tree.
-It hands each batch of rollouts to another thread, runs the network meanwhile, and backs the rollouts up
-whenever they have come back. Until then their paths carry a virtual loss.
+One thread owns the tree. It hands each batch of rollouts to another thread, runs the network meanwhile, and
+backs the rollouts up whenever they have come back. Until then their paths carry a virtual loss.
 """
 
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,14 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from azero.search.mcts.expansion import Model, open_leaf, score_unit, utility_of
-from azero.search.mcts.puct import next_leaf
-from azero.search.mcts.tree import NONE, UNPROVEN, Forest, back_up_rollout
+from azero.alphago import tallies
+from azero.network.encoding import Encoder, Evaluator, score_unit
+from azero.search.mcts import expansion
+from azero.search.mcts.expansion import Leaves, take_answer, utility_of
+from azero.search.mcts.search import MCTS
+from azero.search.mcts.tree import UNPROVEN, Forest, Tree, tree_of
 from azero.search.playouts import playout_weights
 from azero.search.settings import SearchSettings
 from games import Game
 from games.contract import rules
-from games.jit.compiler import copy_into, kernel, lean_kernel
+from games.jit.compiler import copy_into, inline_kernel, kernel, lean_kernel
 from games.rng import random_bits
 
 JOB = np.dtype(
@@ -30,41 +32,46 @@ JOB = np.dtype(
         ("ply", np.int64),
     ]
 )
+Jobs = tuple[np.ndarray, np.ndarray]  # JOB (rollouts,), and int64 (rollouts, state and parameters)
 
 
-class Jobs(NamedTuple):
-    """A batch of rollouts. It shares no memory with the tree, so any thread may run it."""
+class Work(NamedTuple):
+    """The network's batch, and the rollouts', which shares no memory with the tree: any thread may run it."""
 
-    jobs: np.ndarray  # JOB (rollouts,)
-    rows: np.ndarray  # int64 (rollouts, state and parameters)
+    leaves: Leaves
+    jobs: np.ndarray
+    rows: np.ndarray
+    queued: np.ndarray  # int64 (1,): how many jobs there are
 
 
-@lean_kernel
-def _gather(forest: Forest, model: Model, per_tree: int, most_nodes: int, out: Jobs) -> tuple[int, int]:
-    """Start up to `per_tree` simulations in each tree. Returns how many need the network, and a rollout."""
-    size, batch, count = model.encoder.rules.state_size, 0, 0
-    for t in range(len(forest.trees)):
-        limit = count + per_tree
-        while count < limit and forest.trees[t].nodes < most_nodes:
-            slot = next_leaf(forest, t)
-            if slot == NONE:
-                break
-            node = forest.nodes[t, slot]
-            if node.edges == 0:
-                batch = open_leaf(forest, model, t, slot, batch)
-            if node.proof == UNPROVEN:
-                job, row = out.jobs[count], out.rows[count]
-                job.tree, job.slot, job.ply = t, slot, model.plies[t] + node.depth
-                job.seed = random_bits(forest.rng)
-                copy_into(row, forest.states[t, slot, :size])
-                copy_into(row[size:], model.params[t])
-                count += 1
-    return batch, count
+@inline_kernel
+def expand(tree: Tree, leaf: int, work: Work) -> None:
+    expansion.expand(tree, leaf, work.leaves)
+    tallies.clear(tree, leaf)
+
+
+@inline_kernel
+def evaluate(tree: Tree, leaf: int, work: Work) -> tuple[bool, float, float]:
+    """Start a rollout, unless the leaf is proven. The network is asked only the first time."""
+    node, boards = tree.nodes[leaf], work.leaves.boards
+    if node.proof != UNPROVEN:
+        return True, float(node.proof), np.float64(node.V)
+    if not node.evaluated:
+        cached, value, utility = expansion.evaluate(tree, leaf, work.leaves)
+        if cached:
+            tallies.back_up_network(tree, leaf, value, utility)
+    job, row, size = work.jobs[work.queued[0]], work.rows[work.queued[0]], boards.encoder.rules.state_size
+    work.queued[0] += 1
+    job.tree, job.slot, job.ply = tree.number, leaf, boards.plies[tree.number] + node.depth
+    job.seed = random_bits(tree.rng)
+    copy_into(row, tree.states[leaf, :size])
+    copy_into(row[size:], boards.params[tree.number])
+    return False, 0.0, 0.0
 
 
 @kernel
 def roll_out(game: Any, weights: np.ndarray, jobs: np.ndarray, rows: np.ndarray) -> None:
-    """Play each of `rows` out in place, and write the result to its job: see Jobs."""
+    """Play each of `rows` out in place, and write the result to its job."""
     rng, moves = np.empty(1, np.uint64), np.empty(game.actions, np.int32)
     for i in range(len(jobs)):
         job, state, params = jobs[i], rows[i, : game.state_size], rows[i, game.state_size :]
@@ -75,54 +82,78 @@ def roll_out(game: Any, weights: np.ndarray, jobs: np.ndarray, rows: np.ndarray)
 
 
 @lean_kernel
-def _back_up(forest: Forest, jobs: np.ndarray) -> None:
+def _back_up_answers(forest: Forest, leaves: Leaves, p: np.ndarray, v: np.ndarray, score: np.ndarray) -> None:
+    for i in range(len(v)):
+        waiting = leaves.waiting[i]
+        tree = tree_of(forest, waiting.tree)
+        value, utility = take_answer(tree, leaves, waiting, p[i], v[i], score[i])
+        tallies.back_up_network(tree, waiting.slot, value, utility)
+
+
+@lean_kernel
+def _back_up_rollouts(forest: Forest, jobs: np.ndarray) -> None:
     for job in jobs:
-        back_up_rollout(
-            forest, job.tree, job.slot, job.value, utility_of(forest.config, job.value, job.score)
-        )
+        utility = utility_of(forest.config, job.value, job.score)
+        tallies.back_up_rollout(tree_of(forest, job.tree), job.slot, job.value, utility)
 
 
-class Rollouts:
-    """The rollouts of one forest. A round of search is `gather`, the network, `scatter`, then `collect`."""
+class APV(MCTS):
+    parts = (tallies.select, expand, evaluate, tallies.back_up_both)
 
-    def __init__(self, game: Game, settings: SearchSettings, weights: np.ndarray | None = None) -> None:
-        self.count = 0  # of rollouts so far
-        self._game, self._needed = game, settings.lam > 0
+    def __init__(
+        self,
+        game: Game,
+        encoder: Encoder,
+        network: Evaluator,
+        settings: SearchSettings,
+        rule: str | None = None,
+        weights: np.ndarray | None = None,
+    ) -> None:
+        """`weights` replace the shipped ones of the rollout policy."""
+        super().__init__(game, encoder, network, settings, rule)
+        self.width += tallies.WORDS
+        self.rollouts = 0  # so far
         self._weights = playout_weights(game, settings.rollouts, weights)
-        self._threads = (settings.rollout_threads or 0) * self._needed
+        self._threads = (settings.rollout_threads or 0) if settings.lam else 0
         self._pool = ThreadPoolExecutor(self._threads, "rollouts") if self._threads else None
+
+    def plant(self, trees: int, slots: int, seed: int | list[int]) -> None:
+        super().plant(trees, slots, seed)
+        self.forest.config["ripe"] = self.settings.expand_after
         self._away: list[Future[Jobs]] = []
-        self._own: Jobs | None = None  # the batch that no other thread had time for
 
-    def gather(self, forest: Forest, model: Model, per_tree: int, most_nodes: int) -> int:
-        """Like model.gather, and it sets the rollouts going."""
-        most, width = per_tree * len(forest.trees), self._game.state_size + model.params.shape[1]
-        out = Jobs(np.zeros(most, JOB), np.empty((most, width), np.int64))
-        batch, count = _gather(forest, model, per_tree, most_nodes, out)
-        out = Jobs(out.jobs[:count], out.rows[:count])
-        self.count += count * self._needed
+    def size(self) -> int:
+        return int(self.forest.nodes["N"][:, 0].max()) if super().size() else 0
+
+    def step(self, per_tree: int, most_nodes: int) -> None:
+        most, width = per_tree * len(self.forest.statuses), self.game.state_size + len(self.game.params)
+        work = Work(
+            self.leaves, np.zeros(most, JOB), np.empty((most, width), np.int64), np.zeros(1, np.int64)
+        )
+        self.simulate(self.forest, work, per_tree, most_nodes)
+        jobs: Jobs | None = work.jobs[: (count := int(work.queued[0]))], work.rows[:count]
+        self.rollouts += count if self.settings.lam else 0
         if count == 0:  # the search is done, or can do nothing more until it has some results
-            self.collect(forest, wait=True)
-        elif self._pool and len(self._away) <= self._threads:  # one batch waits, so that no thread idles
-            self._away.append(self._pool.submit(self._run, out))
-        else:
-            self._own = out
-        return batch
+            return self.settle()
+        if self._pool and len(self._away) <= self._threads:  # one batch waits, so that no thread idles
+            self._away.append(self._pool.submit(self._roll_out, jobs))
+            jobs = None
+        if len(planes := self.take_batch(self.leaves)):
+            p, v, score, _ = self.ask(self.network, planes)
+            _back_up_answers(self.forest, self.leaves, p, v, score)
+        if jobs is not None:  # no other thread had time for them
+            _back_up_rollouts(self.forest, self._roll_out(jobs)[0])
+        self._collect([future for future in self._away if future.done()])
 
-    def _run(self, batch: Jobs) -> Jobs:
-        if self._needed:  # at λ = 0 a simulation only counts as a visit
-            roll_out(self._game.rules, self._weights, *batch)
-        return batch
+    def settle(self) -> None:
+        self._collect(list(self._away))
 
-    def collect(self, forest: Forest, wait: bool = False) -> None:
-        """Back up the rollouts that have ended or, with `wait`, all of them."""
-        own, self._own = self._own, None
-        if own is not None:
-            _back_up(forest, self._run(own).jobs)
-        for future in [future for future in self._away if wait or future.done()]:
+    def _roll_out(self, jobs: Any) -> Jobs:
+        if self.settings.lam:  # at λ = 0 a simulation only counts as a visit
+            roll_out(self.game.rules, self._weights, *jobs)
+        return jobs
+
+    def _collect(self, futures: list[Future[Jobs]]) -> None:
+        for future in futures:
             self._away.remove(future)
-            _back_up(forest, future.result().jobs)
-
-    def abandon(self) -> None:
-        """Forget the rollouts under way, whose tree is gone."""
-        self._away, self._own = [], None
+            _back_up_rollouts(self.forest, future.result()[0])

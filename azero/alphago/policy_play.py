@@ -12,27 +12,16 @@ import numpy as np
 
 from azero.alphago.examples import from_moves
 from azero.alphazero.episodes import Episodes
-from azero.network.encoding import Encoder, draw_planes, first_row, play_row, turn_planes
-from azero.search.mcts.expansion import Evaluator
+from azero.network.encoding import Encoder, Evaluator, draw_planes, turn_planes
+from azero.search.boards import Boards, final_counts, list_sensible, make_move, new_boards, start
+from azero.search.mcts.root import softmax
 from games import Game
 from games.contract import rules
 from games.jit.compiler import kernel
-from games.rng import new_rng, random_below, random_unit
+from games.rng import new_rng, random_unit
 
 UNIFORM = -1  # in a plan: a uniformly random move
 BATCH = 128  # positions that a network is shown at once
-
-
-class Boards(NamedTuple):
-    encoder: Encoder
-    params: np.ndarray  # int64 (games, parameters)
-    rows: np.ndarray  # int64 (games, width)
-    seen: np.ndarray  # int64 (games, longest length + 1): the repeat key after each ply
-    actions: np.ndarray  # uint16 (games, longest length)
-    lengths: np.ndarray  # int32 (games,)
-    outcomes: np.ndarray  # int8 (games,)
-    turns: np.ndarray  # int64 (games,): the symmetry under which the network last saw each
-    rng: np.ndarray
 
 
 class Lesson(NamedTuple):
@@ -46,59 +35,29 @@ class Lesson(NamedTuple):
 
 
 @kernel
-def _make_move(boards: Boards, g: int, action: int) -> None:
-    game, params, ply = boards.encoder.rules, boards.params[g], boards.lengths[g] + 1
-    play_row(boards.encoder, boards.rows[g], params, action)
-    state = boards.rows[g, : game.state_size]
-    boards.actions[g, ply - 1], boards.lengths[g] = action, ply
-    boards.seen[g, ply] = rules.repeat_key(game, state, params)
-    boards.outcomes[g] = rules.outcome(game, state, params, ply)
-
-
-@kernel
-def _open(boards: Boards, openings: np.ndarray) -> None:
-    game = boards.encoder.rules
-    for g in range(len(openings)):
-        first_row(boards.encoder, boards.rows[g], boards.params[g])
-        boards.seen[g, 0] = rules.repeat_key(game, boards.rows[g, : game.state_size], boards.params[g])
-        for action in openings[g]:
-            _make_move(boards, g, action)
-
-
-@kernel
-def _show(boards: Boards, batch: np.ndarray, planes: np.ndarray) -> None:
-    encoder = boards.encoder
+def _show(boards: Boards, batch: np.ndarray, turns: np.ndarray, planes: np.ndarray) -> None:
     for i, g in enumerate(batch):
-        mover, boards.turns[g] = boards.lengths[g] % 2, random_below(boards.rng, encoder.cells.shape[1])
-        draw_planes(encoder, boards.rows[g], boards.params[g], mover)
-        turn_planes(encoder, mover, boards.turns[g], planes[i])
+        draw_planes(boards.encoder, boards.rows[g], boards.params[g], boards.plies[g] % 2)
+        turn_planes(boards.encoder, boards.plies[g] % 2, turns[i], planes[i])
 
 
 @kernel
-def _sample(boards: Boards, batch: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _sample(
+    boards: Boards, batch: np.ndarray, turns: np.ndarray, logits: np.ndarray, rng: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Make a move in each game. Returns the policies and the moves, as the network numbers actions."""
-    game, policies = boards.encoder.rules, np.zeros((len(batch), logits.shape[1]), np.float32)
-    played = np.empty(len(batch), np.int64)
-    moves, chances = np.empty(game.actions, np.int32), np.empty(game.actions)
+    policies, played = np.zeros((len(batch), logits.shape[1]), np.float32), np.empty(len(batch), np.int64)
     for i, g in enumerate(batch):
-        state, params, ply = boards.rows[g, : game.state_size], boards.params[g], boards.lengths[g]
-        count = rules.allowed(game, state, params, boards.seen[g, : ply + 1], moves)
-        count = rules.sensible(game, state, params, moves, count)
-        count -= count > 1 and moves[count - 1] == game.actions - 1  # the pass comes last
-        places = boards.encoder.actions[ply % 2, boards.turns[g]]
-        for j in range(count):
-            chances[j] = logits[i, places[moves[j]]]
-        top, total = chances[:count].max(), 0.0
-        for j in range(count):
-            chances[j] = math.exp(chances[j] - top)
-            total += chances[j]
-        mark, chosen = random_unit(boards.rng) * total, 0
-        for j in range(count):
-            policies[i, places[moves[j]]] = chances[j] / total
-            chosen = j if mark > 0 else chosen
-            mark -= chances[j]
-        played[i] = places[moves[chosen]]
-        _make_move(boards, g, moves[chosen])
+        count = list_sensible(boards, g)
+        count -= count > 1 and boards.moves[count - 1] == logits.shape[1] - 1  # the pass comes last
+        places = boards.encoder.actions[boards.plies[g] % 2, turns[i]][boards.moves[:count]]
+        chances = logits[i][places]
+        softmax(chances, np.float32(1))
+        chosen = np.searchsorted(np.cumsum(chances[:-1]), random_unit(rng))
+        for place, chance in zip(places, chances):  # noqa: B905  Numba's zip has no `strict`
+            policies[i, place] = chance
+        played[i] = places[chosen]
+        make_move(boards, g, boards.moves[chosen])
     return policies, played
 
 
@@ -118,32 +77,26 @@ def play(
     `plan` and `taught` are (games, longest length). The first says which of `policies` makes each move, or
     UNIFORM. The second says which moves are to be trained on. `lessons` gains the first policy's moves.
     """
-    count = len(plan)
-    boards = Boards(
-        encoder,
-        params,
-        np.empty((count, encoder.width), np.int64),
-        np.empty((count, game.max_length + 1), np.int64),
-        np.empty(plan.shape, np.uint16),
-        np.zeros(count, np.int32),
-        np.full(count, rules.ONGOING, np.int8),
-        np.zeros(count, np.int64),
-        new_rng(seed),
-    )
-    _open(boards, np.empty((count, 0), np.int32) if openings is None else openings.astype(np.int32))
+    boards, rng, draws = new_boards(game, encoder, len(plan)), np.random.default_rng(seed), new_rng(seed)
+    boards.params[:] = params
+    for g in range(len(plan)):
+        start(boards, g)
+        for action in () if openings is None else openings[g].astype(np.int32):
+            make_move(boards, g, action)
     planes = np.empty((BATCH, *encoder.full.shape), np.uint8)
     flat, shown = np.zeros((BATCH, game.actions), np.float32), list[tuple[np.ndarray, ...]]()
     while len(live := np.flatnonzero(boards.outcomes == rules.ONGOING)):
-        movers = plan[live, boards.lengths[live]]
+        movers = plan[live, boards.plies[live]]
         for policy in np.unique(movers):
             turn = live[movers == policy]
             for batch in np.array_split(turn, math.ceil(len(turn) / BATCH)):
+                turns = rng.integers(encoder.cells.shape[1], size=len(batch))
                 if policy == UNIFORM:
-                    _sample(boards, batch, flat)
+                    _sample(boards, batch, turns, flat, draws)
                     continue
-                _show(boards, batch, planes)
-                plies, outputs = boards.lengths[batch], policies[policy](planes[: len(batch)])
-                choices = _sample(boards, batch, outputs.policy)
+                _show(boards, batch, turns, planes)
+                plies, outputs = boards.plies[batch], policies[policy](planes[: len(batch)])
+                choices = _sample(boards, batch, turns, outputs.policy, draws)
                 if lessons is not None and policy == 0:
                     shown.append((batch, plies, planes[: len(batch)].copy(), *choices, outputs.value.copy()))
     if lessons is not None:
@@ -151,12 +104,9 @@ def play(
         lessons.append(
             Lesson._make([*seen, (boards.outcomes[games] * (1 - 2 * (plies % 2))).astype(np.float32)])
         )
-    played = np.arange(game.max_length) < boards.lengths[:, None]
-    episodes = from_moves(
-        game, params, boards.lengths, boards.outcomes, boards.actions[played], taught[played]
-    )
+    played = np.arange(game.max_length) < boards.plies[:, None]
+    episodes = from_moves(game, params, boards.plies, boards.outcomes, boards.actions[played], taught[played])
     episodes.finished[:] = True
-    for g, state in enumerate(boards.rows[:, : game.state_size]):
-        episodes.scores[g] = game.kernels.score(state, params[g])
-        game.kernels.ownership(state, params[g], episodes.owners[g])
+    for g in range(len(plan)):
+        episodes.scores[g], episodes.owners[g] = final_counts(game, boards, g)
     return episodes

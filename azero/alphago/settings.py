@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from math import inf
 
 from azero.alphazero.settings import TrainSettings
+from azero.hardware import DEVICES
 from azero.network.settings import NetSettings
 from azero.search.settings import SearchSettings
 from azero.validation import check_choice, check_ranges
@@ -86,6 +87,7 @@ class StudySettings:
 
 @dataclass
 class Settings:
+    method: str = "alphago"
     stage: str = "all"  # or one of STAGES, or study
     sgf: list[str] = field(default_factory=list)  # files, folders or collections to learn from
     replay: str | None = None  # or a self-play run, whose stored games are learned from
@@ -106,16 +108,19 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_choice("the stage", self.stage, ("all", *STAGES, "study"))
-        check_choice("device", self.device, ("auto", "cpu", "cuda"))
+        check_choice("method", self.method, [Settings.method])
+        check_choice("device", self.device, DEVICES)
         check_ranges(self, "", seed=(0, 2**32 - 1), workers=(1, 1024), held_out=(0.001, 0.5))
         if self.game.name not in ("go", "go9"):
             raise UserError(f"azero alphago learns Go, not {self.game.name}")
         if sum(map(bool, (self.sgf, self.replay, self.teacher))) > 1:
             raise UserError("the games come from one of sgf, replay and teacher")
-        if self.net.dynamics:
-            raise UserError("net.dynamics is for azero muzero")
         if None in (self.net.blocks, self.net.channels, self.train.batch):
             raise UserError("net.blocks, net.channels and train.batch must be numbers")
+
+    def ignored(self) -> dict[str, str]:
+        fixed = dict.fromkeys(("search.lam", "search.policy"), "in the study, whose players set their own")
+        return self.search.ignored(["apv"]) | fixed | {"train.reuse": "here: epochs.* say how often"}
 
     def seconds(self, stage: str) -> float:
         return 60 * (getattr(self.minutes, stage) or SHARES[stage] * self.run.minutes)

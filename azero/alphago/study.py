@@ -16,9 +16,11 @@ from matplotlib.figure import Figure
 
 from azero import hardware
 from azero.alphago import apv, policy_play
+from azero.alphago.context import Pipeline, Stage
+from azero.alphago.method import ROLLOUT
 from azero.alphago.settings import STAGES
 from azero.alphago.stages import assembled
-from azero.alphago.workshop import Workshop
+from azero.alphago.tree_policy import WithTreePolicy
 from azero.alphazero import settings as selfplay
 from azero.alphazero.episodes import Episodes
 from azero.arena.agent import Agent
@@ -29,7 +31,7 @@ from azero.arena.tournament import Entrant, Tournament
 from azero.files import write_atomic
 from azero.network import checkpoint as checkpoints
 from azero.network.checkpoint import Checkpoint
-from azero.runs.run import train
+from azero.runs.run import prepare, train
 from azero.search.player import Budget, Player
 from azero.search.playouts import playout_weights
 from azero.search.settings import SearchSettings
@@ -46,67 +48,73 @@ FEWEST_POSITIONS = 10  # a move number that fewer held-out games reach is left o
 Row = tuple[str, str, int, int, int]
 
 
-def _zero(shop: Workshop) -> Checkpoint:
+def _zero(run: Pipeline) -> Checkpoint:
     """The self-play checkpoint whose training cost is nearest to the pipeline's."""
-    settings, cost = shop.settings, shop.progress()["core_minutes"]
-    folder = settings.study.zero or str(shop.folder.path / "zero")
+    settings, cost = run.settings, run.costs()["core_minutes"]
+    folder = settings.study.zero or str(run.folder.path / "zero")
     if settings.study.zero is None:
-        run = selfplay.RunSettings(folder, max(0.001, cost / shop.workers))
-        machine: dict[str, Any] = {"workers": shop.workers, "device": shop.device, "seed": settings.seed}
-        train(
-            selfplay.Settings(
-                game=settings.game, run=run, runtime=selfplay.RuntimeSettings("local"), **machine
-            ),
-            {"run.minutes"},
-            lambda status: shop.show("zero", status.progress, {"games": status.counters.games}),
+        budget = selfplay.RunSettings(folder, max(0.001, cost / run.workers))
+        machine: dict[str, Any] = {"workers": run.workers, "device": run.device, "seed": settings.seed}
+        zero = selfplay.Settings(
+            game=settings.game, run=budget, runtime=selfplay.RuntimeSettings("local"), **machine
         )
+        train(prepare(zero, {"run.minutes"}, run.game), run.show)
     found = [checkpoints.read(path) for path in checkpoints.in_run(folder) or [checkpoints.find(folder)]]
     for each in found:
-        each.matching_game(shop.game)
+        each.matching_game(run.game)
         workers = each.notes.get("settings", {}).get("workers") or hardware.cores()
         each.progress["core_minutes"] = each.progress.get("minutes", 0) * workers
     return min(found, key=lambda each: abs(each.progress["core_minutes"] - cost))
 
 
-def _entrants(shop: Workshop, whole: Checkpoint, zero: Checkpoint) -> dict[str, Entrant]:
-    timed = Budget(seconds=shop.settings.study.seconds)
+def _entrants(run: Pipeline, whole: Checkpoint, zero: Checkpoint) -> dict[str, Entrant]:
+    timed = Budget(seconds=run.settings.study.seconds)
 
-    def make(checkpoint: Checkpoint, search: SearchSettings, budget: Budget, seed: int) -> Player:
-        source = shop.sources.network if checkpoint.kind == "file" else None
-        agent = Agent(
-            checkpoint, shop.game, search=search, device=shop.device, seed=seed, network_source=source
-        )
-        agent.analyze_many([shop.game.start()] * 2, Budget(2))  # compiles, or loads, before any clock starts
+    def make(
+        checkpoint: Checkpoint, search: SearchSettings, budget: Budget, method: Any, seed: int
+    ) -> Player:
+        source = run.sources.network if checkpoint.kind == "file" else None
+        how: dict[str, Any] = {
+            "device": run.device,
+            "network_source": source,
+            "inference": run.settings.net.inference,
+        }
+        agent = Agent(checkpoint, run.game, search=search, seed=seed, method=method, **how)
+        agent.analyze_many([run.game.start()] * 2, Budget(2))  # compiles, or loads, before any clock starts
         agent.budget = budget
         return agent
 
-    search = partial(replace, shop.settings.search, name="apv")
-    players = {name: (whole, search(lam=lam), timed) for lam, name in SWEEP.items()}
-    players |= {name: (whole, search(lam=lam, policy=False), timed) for lam, name in WITHOUT_POLICY.items()}
-    players["policy"] = whole, search(), Budget(simulations=0)
-    players[RL_PRIORS] = replace(whole, weights=shop.network("reinforcement").weights), search(lam=0.5), timed
-    players[ZERO] = zero, SearchSettings(), timed
+    search = partial(replace, run.settings.search, name="apv")
+    tree_policy, sharper = (
+        WithTreePolicy(Stage(run, "rollout").arrays["fit"][:, 0]),
+        run.network("reinforcement"),
+    )
+    players: dict[str, Any] = {name: (whole, search(lam=lam), timed, None) for lam, name in SWEEP.items()}
+    players |= {name: (whole, search(lam=lam), timed, tree_policy) for lam, name in WITHOUT_POLICY.items()}
+    players["policy"] = whole, search(), Budget(simulations=0), None
+    players[RL_PRIORS] = replace(whole, weights=sharper.weights), search(lam=0.5), timed, None
+    players[ZERO] = zero, SearchSettings(), timed, None
     return {name: Entrant(name, partial(make, *player), batches=True) for name, player in players.items()}
 
 
-def _samples(shop: Workshop, held: Episodes) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+def _samples(run: Pipeline, held: Episodes) -> dict[int, tuple[np.ndarray, np.ndarray]]:
     """By move number: some held-out games that were still going and have a winner, and their moves so far."""
-    starts, step = held.lengths.cumsum() - held.lengths, max(1, shop.game.area // 8)
+    starts, step = held.lengths.cumsum() - held.lengths, max(1, run.game.area // 8)
     samples: dict[int, tuple[np.ndarray, np.ndarray]] = {}
-    for ply in range(step, shop.game.area, step):
+    for ply in range(step, run.game.area, step):
         games = np.flatnonzero((held.lengths > ply) & (held.outcomes != 0))
         if len(games) >= (FEWEST_POSITIONS if samples else 1):
-            games = games[: shop.settings.study.positions]
+            games = games[: run.settings.study.positions]
             samples[ply] = games, held.actions[starts[games, None] + np.arange(ply)]
     if not samples:
         raise UserError("no held-out game has a winner, so there is nothing to predict")
     return samples
 
 
-def _predictors(shop: Workshop, whole: Checkpoint) -> dict[str, Callable[[list[Position]], np.ndarray]]:
+def _predictors(run: Pipeline, whole: Checkpoint) -> dict[str, Callable[[list[Position]], np.ndarray]]:
     """Ways to estimate Black's result in each of some positions, all after as many moves."""
-    game, count, rng = shop.game, shop.settings.study.rollouts, np.random.default_rng(shop.settings.seed)
-    critic = Agent(shop.network("value"), game, device=shop.device, network_source=shop.sources.network)
+    game, count, rng = run.game, run.settings.study.rollouts, np.random.default_rng(run.settings.seed)
+    critic = Agent(run.network("value"), game, device=run.device, network_source=run.sources.network)
 
     def by_network(positions: list[Position]) -> np.ndarray:
         return (1 - 2 * positions[0].to_play) * np.array([each.value for each in critic.evaluate(positions)])
@@ -120,11 +128,11 @@ def _predictors(shop: Workshop, whole: Checkpoint) -> dict[str, Callable[[list[P
         return float(jobs["value"].mean())
 
     def by_playouts(rollouts: str) -> Callable[[list[Position]], np.ndarray]:
-        weights = playout_weights(game, rollouts, whole.rollout)
+        weights = playout_weights(game, rollouts, whole.extras[ROLLOUT])
         return lambda positions: np.array([by_playout(weights, position) for position in positions])
 
     def by_policy(stage: str) -> Callable[[list[Position]], np.ndarray]:
-        policies, encoder = [shop.evaluator(shop.network(stage))], shop.encoder()
+        policies, encoder = [run.evaluator(run.network(stage))], run.encoder()
 
         def predict(positions: list[Position]) -> np.ndarray:
             lines = np.array(
@@ -150,18 +158,18 @@ def _predictors(shop: Workshop, whole: Checkpoint) -> dict[str, Callable[[list[P
     }
 
 
-def _errors(shop: Workshop, whole: Checkpoint, known: dict[str, Any], save: Callable[[], None]) -> None:
+def _errors(run: Pipeline, whole: Checkpoint, known: dict[str, Any], save: Callable[[], None]) -> None:
     """Fill `known` with each predictor's mean squared error by move number, and its seconds a position."""
-    held, results = shop.examples()[1], {}
+    held, results = run.examples()[1], {}
     positions: dict[int, list[Position]] = {}
-    for ply, (games, lines) in _samples(shop, held).items():
+    for ply, (games, lines) in _samples(run, held).items():
         positions[ply], results[ply] = [], held.outcomes[games]
         for params, line in zip(held.params[games], lines, strict=True):
-            position: Any = replace(shop.game.start(), params=params)
+            position: Any = replace(run.game.start(), params=params)
             for number, action in enumerate(line):
-                position = position.replay(number % 2, shop.game.names[action])
+                position = position.replay(number % 2, run.game.names[action])
             positions[ply].append(position)
-    predictors = _predictors(shop, whole)
+    predictors = _predictors(run, whole)
     for name, predict in predictors.items():
         if name not in known:
             predict(positions[min(positions)][:1])  # compiles, or loads, before the clock starts
@@ -176,7 +184,7 @@ def _errors(shop: Workshop, whole: Checkpoint, known: dict[str, Any], save: Call
                 "seconds": seconds,
             }
             save()
-            shop.show("predictions", len(known) / len(predictors), {})
+            run.show("predictions", len(known) / len(predictors), {})
 
 
 def _ratings(rows: Iterable[Row], names: Iterable[str], anchor: str) -> dict[str, Rating]:
@@ -231,30 +239,30 @@ def _report(folder: Path, results: dict[str, Any]) -> None:
     say(f"\nThe results and the plots are in {folder}")
 
 
-def study(shop: Workshop) -> None:
+def study(run: Pipeline) -> None:
     """Measure, print and plot. Each result is saved as it comes, in a folder named after what was asked."""
     for stage in STAGES:
-        shop.require(stage)
-    settings, whole, zero = shop.settings, assembled(shop), _zero(shop)
+        run.require(stage)
+    settings, whole, zero = run.settings, assembled(run), _zero(run)
     asked = {"study": asdict(settings.study), "search": asdict(settings.search), "seed": settings.seed}
     costs = {"alphago": whole.progress["core_minutes"], "zero": zero.progress["core_minutes"]}
-    folder = shop.folder.path / "study" / f"{zlib.crc32(json.dumps([asked, costs]).encode()):08x}"
+    folder = run.folder.path / "study" / f"{zlib.crc32(json.dumps([asked, costs]).encode()):08x}"
     path, fresh = folder / "results.json", asked | {"core_minutes": costs, "matches": [], "predictions": {}}
     results: dict[str, Any] = json.loads(path.read_bytes()) if path.exists() else fresh
 
     def save() -> None:
         write_atomic(path, json.dumps(results, indent=2, ensure_ascii=False).encode())
 
-    _errors(shop, whole, results["predictions"], save)
+    _errors(run, whole, results["predictions"], save)
     rounds = (*itertools.combinations(SWEEP.values(), 2), *itertools.combinations(PARTS, 2))
-    pairs, entrants = list(dict.fromkeys((*DUELS, *rounds))), _entrants(shop, whole, zero)
+    pairs, entrants = list(dict.fromkeys((*DUELS, *rounds))), _entrants(run, whole, zero)
     played = len(results["matches"])
-    tournament = Tournament(shop.game, settings.study.games, settings.seed + played, shop.workers)
+    tournament = Tournament(run.game, settings.study.games, settings.seed + played, run.workers)
     for first, second in pairs[played:]:
         tournament.play([(entrants[first], entrants[second])])
         if tournament.failures:
             raise UserError("; ".join(tournament.failures.values()))
         results["matches"].append(tournament.results()[-1].row)
         save()
-        shop.show("matches", len(results["matches"]) / len(pairs), {})
+        run.show("matches", len(results["matches"]) / len(pairs), {})
     _report(folder, results)

@@ -8,34 +8,23 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from azero.alphazero import optimizers
-from azero.alphazero.precision import can_fuse, is_mixed
+from azero.alphazero.loss import Named, Objective
 from azero.alphazero.settings import TrainSettings
-from azero.network.backends import fused
-from azero.network.models import as_input, check_outputs, load_weights, make_model, weights_of
+from azero.network.backends import fused, precision
+from azero.network.backends.models import as_input, check_outputs, load_weights, make_model, weights_of
+from azero.network.backends.tower import use_fused
 from azero.network.settings import Shape
-from azero.plugins import Sources, function_from
-from games.errors import UserError
+from azero.plugins import Sources
 
 WARM_UP_STEPS = 20
+LARGEST_WEIGHT = 1e4  # past this, training has diverged, though nothing may have overflowed yet
 
-Named = dict[str, Tensor]
 
-
-def losses(outputs: Mapping[str, Tensor], batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Each head's mean loss. The policy is not masked, so the network also learns which moves are legal."""
-    terms = {
-        "policy": functional.cross_entropy(outputs["policy"].float(), batch["policy"], reduction="none"),
-        "value": (outputs["value"].float() - batch["value"]).square(),
-    }
-    if "score" in outputs:
-        error = functional.huber_loss(outputs["score"].float(), batch["score"], reduction="none")
-        terms["score"] = error * batch["finished"]
-    if "ownership" in outputs and batch["ownership"].numel():
-        terms["ownership"] = (outputs["ownership"] - batch["ownership"]).square().mean(1) * batch["finished"]
-    return {name: (term * batch["weight"]).mean() for name, term in terms.items()}
+def rate_factor(step: int, progress: float, final: float) -> float:
+    """The rates rise over the first steps, then fall in a line to the share `final` of their settings."""
+    return min(1, step / WARM_UP_STEPS) * (1 - (1 - final) * min(1, progress))
 
 
 def _within(arrays: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:
@@ -44,83 +33,96 @@ def _within(arrays: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarr
 
 class Learner:
     def __init__(
-        self, shape: Shape, settings: TrainSettings, sources: Sources, device: str, seed: int
+        self,
+        shape: Shape,
+        settings: TrainSettings,
+        sources: Sources,
+        device: str,
+        seed: int,
+        timed: bool = True,
     ) -> None:
+        """Unless `timed`, no choice depends on the clock."""
         torch.manual_seed(seed)
         # Once glibc has freed a block this large, it stops handing each step's memory back to the system
         # and faulting it in again, which costs a sixth of a step.
         np.empty(31 << 20, np.uint8)
         self.settings, self.device, self.steps = settings, device, 0
-        self.mixed = is_mixed(settings.precision, shape, device, sources.network)
-        self._fused = not self.mixed and can_fuse(shape, device, sources.network)
-        self.model = make_model(shape, sources.network)
+        self.precision = precision.choose(settings.precision, shape, device, bool(sources.network), timed)
+        self.model = self.make_model(shape, sources.network)
         check_outputs(self.model, shape)
         self.model.to(device)
         for weight in self.model.parameters():
             if weight.ndim == 4:
                 weight.data = weight.data.contiguous(memory_format=torch.channels_last)
         self.average = copy.deepcopy(self.model)
-        self.model.train()
-        dtype = torch.bfloat16 if self.mixed else torch.float32
+        use_fused(self.model.train(), self.precision == "fused")
+        dtype = torch.bfloat16 if self.precision == "bfloat16" else torch.float32
         self._optimizers = optimizers.make_optimizers(self.model, settings, sources.optimizer, dtype)
         self._rates = [[group["lr"] for group in each.param_groups] for each in self._optimizers]
-        self._extra_losses = sources.loss and function_from(sources.loss, "train.loss_path", "extra_losses")
+        self.objective = Objective(settings.value_weight, sources.loss)
         self._floats = [
             [tensor for tensor in model.state_dict().values() if tensor.is_floating_point()]
             for model in (self.average, self.model)
         ]
         self._sums: dict[str, list[Tensor]] = defaultdict(list)
 
+    def make_model(self, shape: Shape, source: str | None) -> torch.nn.Module:
+        return make_model(shape, source)
+
     def use_threads(self, threads: int) -> None:
-        if self._fused:  # torch's idle threads would spin on the cores that the convolutions need
+        if (
+            self.precision == "fused"
+        ):  # torch's idle threads would spin on the cores that the convolutions need
             fused.use_threads(threads)
             threads = 1
         if threads != torch.get_num_threads():
             torch.set_num_threads(threads)
 
-    def _tensors(self, arrays: Any) -> dict[str, Tensor]:
+    def tensors(self, arrays: Any) -> Named:
         """A named tuple of arrays, on the device."""
         tensors = {name: torch.from_numpy(array).to(self.device) for name, array in arrays._asdict().items()}
         return {name: as_input(each) if name == "planes" else each for name, each in tensors.items()}
 
-    def _autocast(self) -> torch.autocast:
-        return torch.autocast(self.device, torch.bfloat16, enabled=self.mixed)
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device, torch.bfloat16, enabled=self.precision == "bfloat16")
 
-    def _forward(self, lesson: Any) -> tuple[Named, Named, Named]:
-        """The outputs for a replay's `lesson`, their targets, and the losses."""
-        batch = self._tensors(lesson)
-        with self._autocast():
+    def loss(self, lesson: Any) -> Tensor:
+        """Of what the replay's `lesson` gives."""
+        batch = self.tensors(lesson)
+        with self.autocast():
             outputs = self.model(batch["planes"])
-        return outputs, batch, losses(outputs, batch)
+        return self.judge(outputs, batch)
 
     def step(self, lesson: Any, progress: float) -> None:
         """Train on one batch. `progress`, from 0 to 1, is how much of the run's budget is spent."""
-        settings = self.settings
         self.steps += 1
-        factor = min(1, self.steps / WARM_UP_STEPS) * (1 - (1 - settings.final_rate) * min(1, progress))
-        outputs, batch, terms = self._forward(lesson)
-        total: Any = sum(term * getattr(settings, f"{name}_weight", 1.0) for name, term in terms.items())
-        if self._extra_losses:
-            extra = self._extra_losses(outputs, batch)
-            if not isinstance(extra, dict) or not all(
-                torch.is_tensor(x) and x.ndim == 0 for x in extra.values()
-            ):
-                raise UserError("train.loss_path: extra_losses must return a dict of scalar tensors")
-            total = total + sum(extra.values())
-            terms |= {f"extra_{name}" if name in terms else name: term for name, term in extra.items()}
-        total.backward()
+        self.loss(lesson).backward()
+        factor = rate_factor(self.steps, progress, self.settings.final_rate)
         for optimizer, rates in zip(self._optimizers, self._rates, strict=True):
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
                 group["lr"] = rate * factor
             optimizer.step()
         self.model.zero_grad()
+        span = min(self.settings.average, 1 + self.steps // 20)  # of the players' average, in steps
+        torch._foreach_lerp_(*self._floats, 1 / span)  # type: ignore[call-overload]
+
+    def judge(self, outputs: Named, batch: Named) -> Tensor:
+        """The objective's total. Its terms, and now and then some diagnostics, are noted for the curves."""
+        total, terms = self.objective(outputs, batch)
         with torch.no_grad():
             self._errors = outputs["value"].float() - batch["value"]
-            torch._foreach_lerp_(*self._floats, 1 / min(settings.average, 1 + self.steps // 20))  # type: ignore[call-overload]
-            for name, term in terms.items():
-                self._sums[f"loss/{name}"].append(term.detach())
-            if len(self._sums["loss/policy"]) % 8 == 1:
+            if not self._sums or self.steps % 8 == 0:
                 self._observe(outputs, batch)
+        self.note_losses(terms)
+        return total
+
+    def note_losses(self, terms: Named) -> None:
+        for name, term in terms.items():
+            self._sums[f"loss/{name}"].append(term.detach())
+
+    def has_diverged(self) -> bool:
+        sizes = (weight.abs().max() for weight in self.model.parameters() if weight.numel())
+        return not all(size < LARGEST_WEIGHT for size in sizes)
 
     def value_errors(self) -> np.ndarray:
         """For each row of the last step."""

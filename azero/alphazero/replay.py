@@ -6,8 +6,7 @@ import numpy as np
 
 from azero.alphazero.episodes import Episodes
 from azero.alphazero.settings import SMALLEST_WINDOW, ReplaySettings
-from azero.network.encoding import Encoder, draw_planes, first_row, play_row, turn_planes
-from azero.search.mcts.expansion import score_unit
+from azero.network.encoding import Encoder, draw_planes, first_row, play_row, score_unit, turn_planes
 from games.contract import rules
 from games.jit.compiler import inline_kernel, kernel
 from games.rng import new_rng, random_below, random_unit

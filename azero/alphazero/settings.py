@@ -1,15 +1,17 @@
-"""A training run's settings. The defaults are `recipe=fast`; configs/recipe has the other."""
+"""A training run's settings. The defaults are `recipe=fast`. azero.configuration applies any other."""
 
-from dataclasses import dataclass, field, replace
-from math import ceil, inf, log
-from pathlib import Path
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from math import inf
 
 from azero import hardware
 from azero.network.settings import NetSettings
 from azero.search.settings import SearchSettings
 from azero.validation import check_choice, check_ranges
-from games import Game, GameSettings
+from games import GameSettings
 from games.errors import UserError
+
+SMALLEST_WINDOW = 1000
 
 
 @dataclass
@@ -31,20 +33,15 @@ class PlaySettings:
     """How self-play games go."""
 
     parallel: int | None = None  # games that each worker plays at once; default 32, or 1024 on a GPU
-    temperature: float = 1.0  # search=puct: for the opening moves; afterwards the most visited is played
-    opening_moves: int | None = None  # search=puct: how many those are; default a quarter of the cells
+    temperature: float = 1.0  # τ, for the opening moves; afterwards the most visited is played
     random_share: float | None = None  # of games, which start with some uniformly random moves
-    random_moves: int | None = None  # at most; default enough for a million openings
     shortlist: bool = True  # skip moves that the game calls senseless, such as an early pass in Go
-    lopsided: float = 0.8  # a value past this, either way, is lopsided
-    lopsided_share: float = 0.3  # of lopsided positions, which are searched in full and trained on
-    hurry_share: float = 0.8  # of games that stay lopsided, which are finished with almost no search
+    lopsided: float = 0.8  # a value past this, either way, is lopsided, and seldom searched in full
     resign: bool = False  # AlphaGo Zero's, with a threshold that calibrates itself
 
     def __post_init__(self) -> None:
-        shares = dict.fromkeys(("random_share", "lopsided", "lopsided_share", "hurry_share"), (0, 1))
-        counts = {"parallel": (1, 65_536), "opening_moves": (0, inf), "random_moves": (1, 1000)}
-        check_ranges(self, "play.", temperature=(0, 100), **counts, **shares)
+        shares = dict.fromkeys(("random_share", "lopsided"), (0, 1))
+        check_ranges(self, "play.", parallel=(1, 65_536), temperature=(0, 100), **shares)
 
 
 @dataclass
@@ -54,7 +51,7 @@ class ReplaySettings:
     growth: float = 0.15  # the share of all positions so far that is added to that
     outcome_weight: float = 0.3  # the result's share of the value target; the rest is a λ-return
     lam: float = 0.92  # of that return, over the search's values
-    max_age: int = 30  # games from weights more versions old than this are dropped
+    max_age: int = 30  # a game is dropped if its moves were made, on average, more versions ago than this
     priority: float = 0.0  # α: a position is drawn in proportion to its value's error ** α; 0 is uniform
     correction: float = 1.0  # β: how much of that bias the importance weights undo
 
@@ -75,20 +72,15 @@ class TrainSettings:
     weight_decay: float = 0.02
     average: int = 150  # players get the weights averaged over about this many steps
     value_weight: float = 1.5  # the policy's is 1
-    ownership_weight: float = 2.0
-    score_weight: float = 0.5
-    unroll: int = 3  # MuZero: how many moves the dynamics network is trained to follow
-    board_weight: float = 10.0  # MuZero: of the loss for guessing the input planes after each of them
     precision: str = "auto"  # float32, or bfloat16 mixed with it; auto takes the faster
-    loss_path: str | None = None  # a Python file with your own extra_losses(outputs, batch)
+    loss_path: str | None = None  # a Python file with your own loss(outputs, batch) or extra_losses
     optimizer_path: str | None = None  # a Python file with your own make_optimizer(model)
 
     def __post_init__(self) -> None:
         check_choice("train.optimizer", self.optimizer, ("muon", "adam", "sgd"))
         check_choice("train.precision", self.precision, ("auto", "float32", "bfloat16"))
-        names = ("rate", "muon_rate", "weight_decay", "value_weight", "ownership_weight", "score_weight")
+        names = ("rate", "muon_rate", "weight_decay", "value_weight")
         check_ranges(self, "train.", **dict.fromkeys(names, (0, inf)))
-        check_ranges(self, "train.", unroll=(1, 50), board_weight=(0, inf))
         check_ranges(
             self, "train.", batch=(2, 65_536), reuse=(0.01, 1000), final_rate=(0, 1), average=(1, inf)
         )
@@ -98,20 +90,18 @@ class TrainSettings:
 class EvalSettings:
     """The matches that rate each new checkpoint during the run."""
 
-    games: int = 120  # for each checkpoint at most; 0 turns the matches off
-    share: float = 0.06  # nor more than this share of the self-play games since the last one
-    simulations: int = 16
+    games: int = 120  # for each checkpoint, at most; 0 turns the matches off
     gate: bool = False  # self-play keeps its network until a new one scores over 55% in `games` games
 
     def __post_init__(self) -> None:
-        check_ranges(self, "eval.", games=(0, 100_000), share=(0, 1), simulations=(0, 100_000))
+        check_ranges(self, "eval.", games=(0, 100_000))
         if self.gate and self.games < 2:
             raise UserError("eval.gate needs eval.games to be at least 2")
 
 
 @dataclass
 class RuntimeSettings:
-    name: str = "ray"  # ray, or local for threads in this process
+    name: str = "ray" if find_spec("ray") else "local"  # local is threads in this process
     address: str | None = None  # HOST:PORT of a Ray cluster; default a private Ray on this machine
     gpus: float = 0.0  # on a cluster: each worker's share of a GPU
     patience: float = 60.0  # seconds before a silent worker is replaced
@@ -129,7 +119,8 @@ class RuntimeSettings:
 
 @dataclass
 class Settings:
-    recipe: str = "fast"
+    method: str = "alphazero"
+    recipe: str = "fast"  # only a record of which was applied
     seed: int = 0
     workers: int | None = None  # default: one a core
     device: str = "auto"
@@ -146,80 +137,26 @@ class Settings:
     def __post_init__(self) -> None:
         check_ranges(self, "", seed=(0, 2**32 - 1), workers=(1, 10_000))
         check_ranges(self.search, "search.", simulations=(2, 100_000))
-        check_choice("device", self.device, ("auto", "cpu", "cuda"))
+        check_choice("device", self.device, hardware.DEVICES)
 
-    def default_folder(self, game: Game) -> Path:
-        return Path("checkpoints", game.label + "-muzero" * self.net.dynamics)
+    def ignored(self) -> dict[str, str]:
+        """The settings that have no effect beside the others, each with the reason."""
+        train, own_optimizer = self.train, self.train.optimizer_path is not None
+        cases = [
+            (self.search.name == "gumbel", "with search=gumbel", "play.temperature"),
+            (train.optimizer != "muon", f"with train.optimizer={train.optimizer}", "train.muon_rate"),
+            (own_optimizer, "with train.optimizer_path", "train.optimizer train.rate train.muon_rate"),
+            (own_optimizer, "with train.optimizer_path", "train.weight_decay"),
+            (self.replay.outcome_weight == 1, "with replay.outcome_weight=1", "replay.lam"),
+            (self.replay.priority == 0, "without replay.priority", "replay.correction"),
+            (not self.net.extra_heads, "without net.extra_heads", "search.score_weight"),
+            (self.net.path is not None, "with net.path", "net.pooling"),
+            (self.runtime.address is None, "without runtime.address", "runtime.gpus"),
+        ]
+        reasons = {name: reason for holds, reason, names in cases if holds for name in names.split()}
+        return self.search.ignored(exploring=True) | reasons
 
     @property
     def in_turns(self) -> bool:
         """Whether play and training take turns, with no eye on the clock, so that a seed repeats exactly."""
         return self.runtime.name == "local" and self.workers == 1 and self.run.minutes is None
-
-
-# The tower for a run of up to so many core-minutes on 81 cells, as (limit, blocks, channels).
-TOWERS = (
-    (2, 4, 16),
-    (5, 3, 32),
-    (12, 4, 32),
-    (50, 5, 32),
-    (400, 6, 48),
-    (3000, 6, 64),
-    (20_000, 6, 128),
-    (inf, 10, 128),
-)
-LONG_RUN = 50  # core-minutes
-# From so many core-minutes on, the default search is wider. It costs a short run about what it gains.
-WIDE_RUN, WIDE_SEARCH = 400, SearchSettings("gumbel", simulations=48, candidates=16)
-SMALLEST_WINDOW = 1000
-GPU_CORES = 300  # a rough guess at how many cores a GPU is worth
-GPU_WORKERS = 4  # more processes than this only queue for the card
-GAMES_PER_CORE_MINUTE = 500
-USUAL_TREE_BYTES, MOST_TREE_BYTES = 2 << 30, 16 << 30
-
-
-def resolved(settings: Settings, game: Game, cores: int, device: str, free_search: bool = False) -> Settings:
-    """`settings` with every choice that shapes the run made. They are stored, so they never change.
-
-    `free_search` says that neither the user nor a stored run has chosen the search.
-    """
-    run, net, play, gpu = settings.run, settings.net, settings.play, device == "cuda"
-    workers = settings.workers or (min(cores, GPU_WORKERS) if gpu else cores)
-    effort = min(
-        (run.games or inf) / GAMES_PER_CORE_MINUTE,
-        (run.minutes or inf) * (GPU_CORES if gpu else workers * hardware.core_speed()),
-    )
-    effort_on_81 = effort * min(1, 81 / game.area)
-    if free_search and effort_on_81 > WIDE_RUN and settings.search == Settings().search:
-        settings = replace(settings, search=replace(WIDE_SEARCH))
-    _, blocks, channels = next(tower for tower in TOWERS if effort_on_81 <= tower[0])
-    blocks = min(blocks, 2) if game.area <= 16 else blocks
-    channels = max(channels, 32) if net.dynamics or game.area <= 16 else channels
-    state_bytes = max(8 * game.state_size, net.dynamics * game.area * (net.channels or channels))
-    tree_bytes = 4 * settings.search.simulations * (state_bytes + 12 * game.actions)
-    parallel = min(1024 if gpu else 32, -(-(run.games or 10**9) // 8), max(1, USUAL_TREE_BYTES // tree_bytes))
-    parallel = play.parallel or parallel
-    if parallel * tree_bytes > MOST_TREE_BYTES:
-        raise UserError(
-            f"play.parallel × search.simulations needs over {MOST_TREE_BYTES >> 30} GB of trees a worker"
-        )
-    # A confident network plays one opening over and over, unless the game itself varies, as Go's komi does.
-    random_share = (0.3 if game.vary else 0.8) if play.random_share is None else play.random_share
-    branching = max(2, len(game.start().legal_actions()))
-    random_moves = play.random_moves or max(1, min(ceil(log(1e6, branching)), game.max_length // 2))
-    # Early games go stale within seconds, but the window must hold those that end at about the same time.
-    window = max(SMALLEST_WINDOW, 15 * parallel * workers)
-    batch = 1024 if gpu else 256 if effort > LONG_RUN else 128
-    return replace(
-        settings,
-        net=replace(net, blocks=net.blocks or blocks, channels=net.channels or channels),
-        play=replace(
-            play,
-            parallel=parallel,
-            random_share=random_share,
-            random_moves=random_moves,
-            opening_moves=max(8, game.area // 4) if play.opening_moves is None else play.opening_moves,
-        ),
-        replay=replace(settings.replay, window=settings.replay.window or window),
-        train=replace(settings.train, batch=settings.train.batch or batch),
-    )

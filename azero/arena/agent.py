@@ -3,29 +3,48 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from azero import hardware
-from azero.muzero.inference import make_inference
+import numpy as np
+
+from azero import hardware, methods
+from azero.alphazero.method import Method
 from azero.network import checkpoint as checkpoints
 from azero.network.checkpoint import Checkpoint
-from azero.network.encoding import new_encoder
-from azero.network.settings import Shape, shape_of
+from azero.network.encoding import as_floats, new_encoder, planes_of
+from azero.network.inference import Inference
+from azero.network.settings import PlayingSettings
 from azero.plugins import read_source
+from azero.search.mcts.search import MCTS
 from azero.search.mcts.searcher import Searcher
+from azero.search.opinions import opinions
 from azero.search.player import Analysis, Budget, Player
 from azero.search.settings import SearchSettings
-from games import Game, Position
-from games.errors import UserError
+from games import Game, Position, UserError
+
+if TYPE_CHECKING:
+    from torch import nn
 
 ALL_SYMMETRIES = 8
 LEAVES_IN_FLIGHT = {"cpu": 16, "cuda": 64}
 MOST_ROLLOUT_THREADS = 3  # by default; one thread owns the tree, and cannot feed more
 
 
-def fitted(search: SearchSettings, shape: Shape) -> SearchSettings:
-    """`search` for a network of this shape: without a score head, the result is all that counts."""
-    return search if shape.score else replace(search, score_weight=0.0)
+def new_search(
+    method: Method,
+    game: Game,
+    inputs: tuple[int, bool, bool],
+    network: Inference,
+    search: SearchSettings,
+    rule: str | None,
+) -> MCTS:
+    """Without a score head, the result is all that counts."""
+    search = search if network.shape.score else replace(search, score_weight=0.0)
+    return methods.searching(method, search.name).search(
+        game, new_encoder(game, *inputs), network, search, rule
+    )
 
 
 class Agent(Player):
@@ -46,38 +65,41 @@ class Agent(Player):
         threads: int = 1,
         seed: int | None = None,
         network_source: str | None = None,
+        inference: str = "auto",
+        method: Method | None = None,
     ) -> None:
-        net, shape = checkpoint.net, shape_of(game, checkpoint.net)
-        self.checkpoint, self.game, self.name = checkpoint, game, name
-        self.inference = make_inference(
-            shape, device=device, threads=threads, precision=net.inference, source=network_source
+        """`inference` is as `net.inference`. A `method` replaces the one that the checkpoint names."""
+        self.checkpoint, self.game, self.name, self._seed = checkpoint, game, name, seed
+        self.method = method or methods.named(checkpoint.method)
+        self.inference = self.method.inference(
+            checkpoint.shape(game), device=device, threads=threads, precision=inference, source=network_source
         )
         self.inference.load(checkpoint)
-        self._encoder, self._seed = new_encoder(game, *net.inputs), seed
         self.configure(search or SearchSettings())
 
     def configure(self, search: SearchSettings) -> None:
         """Search in another way from now on, with its simulations as the default budget. The tree is lost."""
-        inference, search = self.inference, fitted(search, self.inference.shape)
+        inference, rule = self.inference, read_source("search.path", search.path)
         if search.rollout_threads is None and self._seed is None:  # threads would make a seed unrepeatable
             spare = hardware.cores() - inference.threads
             search = replace(search, rollout_threads=max(0, min(spare, MOST_ROLLOUT_THREADS)))
-        self._searcher = Searcher(
-            self.game,
-            self._encoder,
-            inference,
-            search,
-            self._seed,
-            LEAVES_IN_FLIGHT[inference.device],
-            rollout_weights=self.checkpoint.rollout,
-            leaf_evaluator=inference.only(search.policy, value=search.name != "apv" or search.lam < 1),
-        )
+        self._mcts = new_search(self.method, self.game, self.checkpoint.net.inputs, inference, search, rule)
+        self._searcher = Searcher(self._mcts, self._seed, LEAVES_IN_FLIGHT[inference.device])
         self.budget = Budget(search.simulations)
 
     @property
     def evaluations(self) -> int:
         """How many positions the network has been run on since the search was configured."""
-        return self._searcher.evaluations
+        return self._mcts.evaluations
+
+    def planes(self, positions: Sequence[Position]) -> np.ndarray:
+        """What `module()` and an exported graph take: float32 (positions, planes, rows, cols) in [0, 1]."""
+        self._check(positions)
+        return as_floats(planes_of(self._mcts.encoder, positions)[:, 0])
+
+    def module(self) -> "nn.Module":
+        """A new torch module with the network's weights, on the CPU and in evaluation mode."""
+        return self.method.module(self.checkpoint, self.checkpoint.shape(self.game), self.inference.source)
 
     def evaluate(self, positions: Sequence[Position], symmetries: int = 1) -> list[Analysis]:
         """The raw network's policy, value, score and ownership, averaged over up to that many symmetries.
@@ -85,8 +107,9 @@ class Agent(Player):
         A finished position is allowed, for its ownership; its policy is empty.
         """
         self._check(positions)
+        network = partial(self._mcts.ask, self.inference)
         chunks = (positions[start : start + 256] for start in range(0, len(positions), 256))
-        return [analysis for chunk in chunks for analysis in self._searcher.evaluate(chunk, symmetries)]
+        return [each for chunk in chunks for each in opinions(self._mcts.encoder, network, chunk, symmetries)]
 
     def think(
         self, position: Position, budget: Budget | None = None, every: float = 0.1
@@ -140,6 +163,7 @@ def load(
     device: str = "auto",
     threads: int | None = None,
     seed: int | None = None,
+    inference: str = "auto",
 ) -> Agent:
     """An agent from a shipped network's name, a checkpoint file, or a run folder's newest checkpoint.
 
@@ -158,4 +182,5 @@ def load(
         threads=threads or 1,
         seed=seed,
         network_source=read_source("net.path", network) if checkpoint.kind == "file" else None,
+        inference=PlayingSettings(inference=inference).inference,
     )

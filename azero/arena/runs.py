@@ -1,17 +1,16 @@
 """Training runs as a comparison sees them: their settings, and some of their checkpoints."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
 from azero.network import checkpoint
+from azero.run_files import SETTINGS_FILE, read_settings
 from games.errors import UserError
 
-SETTINGS_FILE = "settings.yaml"
 PROGRESS = ("minutes", "games", "steps", "evaluations")
 INCIDENTAL = ("seed", "run.dir")  # runs that differ only in these are repeats of one experiment
 
@@ -32,22 +31,9 @@ class Run:
     stages: tuple[Stage, ...]  # oldest first
 
 
-def _flatten(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in settings.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
-
-
 def read_run(folder: Path, most: int) -> Run:
     """A run with at most `most` checkpoints, evenly spread, the newest among them. Raises UserError."""
-    try:
-        settings = yaml.safe_load((folder / SETTINGS_FILE).read_bytes())
-    except yaml.YAMLError:
-        settings = None
-    if not isinstance(settings, dict):
-        raise UserError(f"{folder / SETTINGS_FILE} does not hold a run's settings")
+    settings = read_settings(folder)
     if not (paths := checkpoint.in_run(folder)):
         raise UserError(f"{folder} has no checkpoint yet")
     stages = []
@@ -55,7 +41,7 @@ def read_run(folder: Path, most: int) -> Run:
         path, progress = paths[index], checkpoint.read(paths[index]).progress
         name = f"{folder.as_posix()}/{path.stem}"
         stages.append(Stage(name, path, {key: progress.get(key, 0) for key in PROGRESS}))
-    return Run(folder.as_posix(), dict(_flatten(settings)), tuple(stages))
+    return Run(folder.as_posix(), settings, tuple(stages))
 
 
 def find_runs(sources: Sequence[str], most: int) -> list[Run]:
@@ -74,6 +60,7 @@ def find_runs(sources: Sequence[str], most: int) -> list[Run]:
 def differences(runs: Sequence[Run]) -> list[str]:
     """The settings on which the runs disagree."""
     keys = dict.fromkeys(key for run in runs for key in run.settings if key not in INCIDENTAL)
+    keys = {key: None for key in keys if all(key in run.settings for run in runs)}  # methods have their own
     return [key for key in keys if any(run.settings.get(key) != runs[0].settings.get(key) for run in runs)]
 
 

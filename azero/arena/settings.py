@@ -1,8 +1,11 @@
 """Settings of `azero evaluate` and `azero compare`."""
 
+import re
 from dataclasses import dataclass, field
 
 from azero.arena.rating import SequentialTest
+from azero.hardware import DEVICES
+from azero.network.settings import PlayingSettings
 from azero.search.settings import SearchSettings
 from azero.validation import check_choice, check_ranges
 from games import GameSettings
@@ -10,11 +13,6 @@ from games.errors import UserError
 
 AUTO = "auto"  # as the game's name: whatever the checkpoints were trained on
 MAX_PLAYERS = 1000
-
-
-@dataclass
-class OwnNetwork:
-    path: str | None = None  # the Python file of your own network, which its checkpoints do not hold
 
 
 @dataclass
@@ -31,10 +29,10 @@ class MatchSettings:
     rounds: int = 3  # matches that each of them starts
     game: GameSettings = field(default_factory=lambda: GameSettings(name=AUTO))
     search: SearchSettings = field(default_factory=SearchSettings)
-    net: OwnNetwork = field(default_factory=OwnNetwork)
+    net: PlayingSettings = field(default_factory=PlayingSettings)
 
     def __post_init__(self) -> None:
-        check_choice("device", self.device, ("auto", "cpu", "cuda"))
+        check_choice("device", self.device, DEVICES)
         check_ranges(
             self,
             "",
@@ -46,6 +44,11 @@ class MatchSettings:
             checkpoints=(1, MAX_PLAYERS),
             rounds=(1, 100),
         )
+
+    def ignored(self) -> dict[str, str]:
+        """A player may choose a search of its own."""
+        players = " ".join([self.anchor, *getattr(self, "players", ())]).replace("lam=", "search=apv,")
+        return self.search.ignored(re.findall(r"search=(\w+)", players))
 
 
 @dataclass

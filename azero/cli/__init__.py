@@ -14,6 +14,7 @@ COMMANDS = {
     "serve": "play and watch the search in a browser",
     "analyze": "review a game move by move",
     "gtp": "be a Go engine for Sabaki, GoGui or Lizzie",
+    "export": "write a network as an ONNX file",
     "new-game": "write a template for a game of your own",
     "alphago": "train the 2016 system from game records, in four stages",
     "muzero": "self-play that learns the rules too",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from azero import hardware
-from azero.alphazero.settings import Settings, resolved
+from azero.alphazero.settings import Settings
 from azero.cli.settings import parse
 from azero.validation import check_ranges
 from games import GameSettings
@@ -39,11 +39,12 @@ def main(arguments: list[str]) -> None:
     from azero.network import checkpoint as checkpoints
     from azero.network.settings import NetSettings
     from azero.runs.bench import figures
+    from azero.runs.sizing import resolved
 
     game, device = chosen.game.make(), hardware.choose_device(chosen.device)
     shipped = checkpoints.shipped().get(game.label) if chosen.net == Size() else None
     trained = None if shipped is None else checkpoints.read(shipped)
-    net = NetSettings(chosen.net.blocks, chosen.net.channels) if trained is None else trained.net
+    net = NetSettings(**vars(trained.net if trained else chosen.net))
     settings = resolved(Settings(net=net), game, hardware.cores(), device)
     weights = "random" if trained is None else "shipped"
     size = f"{settings.net.blocks}x{settings.net.channels}"

@@ -1,5 +1,6 @@
 """`azero muzero`: self-play that learns the rules too."""
 
+from azero.cli.selfplay import MEANINGS as SHARED
 from azero.cli.selfplay import run
 
 ABOUT = """
@@ -9,7 +10,11 @@ The settings, the run folder and resuming are those of azero selfplay.
   azero muzero game=tictactoe run.minutes=2
   azero muzero game=connect4 run.minutes=20 train.unroll=5
 """
+MEANINGS = {key: meaning for key, meaning in SHARED.items() if key != "net.path"} | {
+    "net.dynamics_blocks": "the depth of the network that learns the rules; by default half the tower's",
+    "train.unroll": "how many moves it is trained to follow",
+}
 
 
 def main(arguments: list[str]) -> None:
-    run("muzero", arguments, ABOUT)
+    run([*arguments, "method=muzero"], ABOUT, MEANINGS)

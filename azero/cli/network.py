@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from azero.arena.settings import AUTO, OwnNetwork
+from azero.arena.settings import AUTO
+from azero.hardware import DEVICES
+from azero.network.settings import PlayingSettings
 from azero.search.settings import SearchSettings
 from azero.validation import check_choice, check_ranges
 from games import Game, GameSettings
@@ -23,13 +25,16 @@ class NetworkSettings:
     seed: int | None = None
     game: GameSettings = field(default_factory=lambda: GameSettings(name=AUTO))
     search: SearchSettings = field(default_factory=SearchSettings)
-    net: OwnNetwork = field(default_factory=OwnNetwork)
+    net: PlayingSettings = field(default_factory=PlayingSettings)
 
     def __post_init__(self) -> None:
-        check_choice("device", self.device, ("auto", "cpu", "cuda"))
+        check_choice("device", self.device, DEVICES)
         check_ranges(self, "", threads=(1, 1024), seed=(0, 2**63 - 1))
         if self.checkpoint is None and self.game.name == "file":
             raise UserError("game=file needs the network that you trained for it: add checkpoint=RUN_DIR")
+
+    def ignored(self) -> dict[str, str]:
+        return self.search.ignored()
 
     @property
     def source(self) -> str:
@@ -61,4 +66,5 @@ class NetworkSettings:
             device=self.device,
             threads=self.threads,
             seed=self.seed,
+            inference=self.net.inference,
         )

@@ -4,16 +4,17 @@ import os
 import re
 import shlex
 import subprocess
-import sys
-from dataclasses import replace
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from azero.alphazero.settings import Settings
-from azero.cli.settings import Job, parse_jobs
+from azero import methods
+from azero.cli.settings import parse_jobs, split
+from azero.progress import Display
+from azero.signals import Interrupt
 
 if TYPE_CHECKING:
-    from azero.runs.run import Outcome
+    from azero.runs.training import Training
 
 ABOUT = """
 Teach a network a game by self-play. The same command again resumes, and a larger budget continues.
@@ -23,52 +24,64 @@ Teach a network a game by self-play. The same command again resumes, and a large
   azero selfplay game=file game.path=my_game.py
   azero selfplay --multirun seed=1,2,3
 """
+MEANINGS = {
+    "run.minutes": "the budget for the whole run, in minutes of work",
+    "run.games": "or in self-play games",
+    "run.dir": "the run folder; by default checkpoints/<game and size>",
+    "run.from": "a run, a checkpoint or a shipped network to start from",
+    "game.size": "the board's side, where the game has a choice",
+    "game.komi": "in Go, the points that White is given",
+    "game.path": "with game=file, the Python file of your own game",
+    "seed": "of the first weights and of every random choice",
+    "workers": "how many play at once; by default one a core",
+    "device": "auto, cpu or cuda",
+    "net.blocks": "the tower's depth; by default chosen from the board, the budget and the machine",
+    "net.channels": "its width, chosen likewise; a multiple of 16 is fastest",
+    "net.path": "a Python file with your own network",
+    "search.simulations": "for each move of self-play",
+    "search.path": "a Python file with your own selection rule",
+    "train.reuse": "how often each position is trained on",
+    "train.batch": "positions in one step; by default 128, and more in a long run or on a GPU",
+    "train.rate": "the learning rate, which falls as the budget is spent",
+    "train.loss_path": "a Python file with your own loss",
+    "eval.games": "the most games that rate each checkpoint; 0 plays none",
+}
 
 
 def main(arguments: list[str]) -> None:
-    run("selfplay", arguments, ABOUT)
+    run(arguments, ABOUT, MEANINGS)
 
 
-def run(command: str, arguments: list[str], about: str) -> None:
-    jobs = parse_jobs(command, Settings, arguments, about)
-    for settings, given in [_prepared(job) for job in jobs]:
-        from azero.cli.progress import Display
-        from azero.muzero.learner import MUZERO
-        from azero.runs.run import train
-        from azero.runs.state import ALPHAZERO
+def run(arguments: list[str], about: str, meanings: Mapping[str, str]) -> None:
+    method = methods.of_self_play(split(arguments)[1])
+    for job in parse_jobs(method.command, method.settings, arguments, about, meanings=meanings):
+        from azero.runs.run import default_folder, prepare, train
 
-        with Display() as display:
-            outcome = train(settings, given, display.show, MUZERO if settings.net.dynamics else ALPHAZERO)
-        again = [command, *(word for word in arguments if not word.startswith("run.minutes="))]
-        print(_summary(outcome, settings, again))
-        if outcome.signal is not None:
-            sys.exit(128 + outcome.signal)
-
-
-def _prepared(job: Job[Settings]) -> tuple[Settings, set[str]]:
-    """The job's settings, with its budget and folder settled, and the names of those that the user chose."""
-    settings, run = job.settings, job.settings.run
-    given = {f"{key}.name" if key in ("search", "runtime") else key for key in job.given}
-    if run.games is not None and "run.minutes" not in given:
-        run = replace(run, minutes=None)
-    folder = settings.default_folder(settings.game.make())
-    if job.sweep is not None:
-        # A sweep's jobs sit beside a plain run's folder, never inside it.
-        run = replace(run, dir=str(Path(run.dir or f"{folder}-sweep", re.sub(r"[^\w.,=+-]", "_", job.sweep))))
-    return replace(settings, run=run), given
-
-
-def _summary(outcome: "Outcome", settings: Settings, arguments: list[str]) -> str:
-    status, counters, folder = outcome.status, outcome.status.counters, str(outcome.folder)
-    minutes = counters.seconds / 60
-    lines = [
-        f"\n{'Done' if outcome.signal is None else 'Stopped and saved'}: {minutes:.1f} minutes, "
-        f"{counters.games:,} games, {status.steps:,} training steps."
-    ]
-    if status.rating is not None:
-        lines.append(
-            f"Elo {status.rating.elo:+.0f} ± {status.rating.margin:.0f}, where UCT with 100 simulations is 0."
+        settings, game = job.settings, job.settings.game.make()
+        if job.sweep is not None:  # a sweep's jobs sit beside a plain run's folder, never inside it
+            parent = settings.run.dir or f"{default_folder(settings, game)}-sweep"
+            settings.run.dir = str(Path(parent, re.sub(r"[^\w.,=+-]", "_", job.sweep)))
+        state = prepare(settings, job.given, game)
+        try:
+            with Display() as display:
+                train(state, display.show)
+        except Interrupt:
+            print(_summary(state, None), flush=True)
+            raise
+        print(
+            _summary(state, [word for word in arguments if not word.startswith(("run.minutes=", "method="))])
         )
+
+
+def _summary(state: "Training", arguments: list[str] | None) -> str:
+    """`arguments` are those that would continue the run, if it is done."""
+    settings, counters, folder = state.settings, state.counters, str(state.folder.path)
+    minutes, ending = counters.seconds / 60, "Stopped and saved" if arguments is None else "Done"
+    lines = [
+        f"\n{ending}: {minutes:.1f} minutes, {counters.games:,} games, {counters.steps:,} training steps."
+    ]
+    if rating := state.ladder.ratings().get(state.folder.checkpoint_names()[-1]):
+        lines.append(f"Elo {rating.elo:+.0f} ± {rating.margin:.0f}, where UCT with 100 simulations is 0.")
     own = ["game=file", f"game.path={settings.game.path}"] if settings.game.path else []
     own += [f"net.path={settings.net.path}"] if settings.net.path else []
     commands = [
@@ -77,9 +90,11 @@ def _summary(outcome: "Outcome", settings: Settings, arguments: list[str]) -> st
         ["azero", "evaluate", folder, "uct:10000", *own],
         ["tensorboard", "--logdir", folder],
     ]
-    if outcome.signal is not None:
+    if arguments is None:
         lines.append("The same command resumes the run.")
     elif settings.run.games is None:
-        commands.append(["azero", *arguments, f"run.minutes={max(1, round(3 * minutes))}"])
+        commands.append(
+            ["azero", state.method.command, *arguments, f"run.minutes={max(1, round(3 * minutes))}"]
+        )
     quote = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return "\n".join([*lines, "\nNext:", *(f"  {quote(command)}" for command in commands)])

@@ -34,6 +34,9 @@ class ServeSettings(NetworkSettings):
         super().__post_init__()
         check_ranges(self, "", port=(0, 65_535))
 
+    def ignored(self) -> dict[str, str]:
+        return self.search.ignored(["apv"])  # the page can switch to it
+
     def make_api(self) -> "Api":
         from azero.frontends.web.api import Api
         from azero.frontends.web.networks import Networks

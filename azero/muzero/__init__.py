@@ -1,1 +1,1 @@
-"""MuZero's unrolled targets and loss. The rest of a run is `azero.training`'s."""
+"""MuZero (Schrittwieser et al., 2020): its networks, its search in latents, and its targets and loss."""

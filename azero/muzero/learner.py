@@ -3,35 +3,38 @@
 from typing import Any
 
 import numpy as np
-from torch.nn import functional
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
 
-from azero.alphazero.learner import Learner, Named, losses
-from azero.muzero.targets import Unrolled, UnrolledReplay
-from azero.network.models import as_input
-from azero.runs.state import Method
+from azero.alphazero.learner import Learner
+from azero.muzero.networks import Networks
+from azero.muzero.targets import Unrolled
+from azero.network.backends.models import as_input
+from azero.network.settings import Shape
 
 
 class UnrolledLearner(Learner):
-    def _forward(self, lesson: Unrolled) -> tuple[Named, Named, Named]:
-        batch, steps = self._tensors(lesson.batch), self._tensors(lesson.steps)
-        model: Any = self.model
+    model: Any
+    settings: Any
+
+    def make_model(self, shape: Shape, source: str | None) -> nn.Module:
+        return Networks(shape).eval()
+
+    def loss(self, lesson: Unrolled) -> Tensor:
+        """The usual losses at every step, and two that teach the rules: the mover, and the board."""
+        batch, steps = self.tensors(lesson.batch), self.tensors(lesson.steps)
         count = len(batch["value"]) - len(steps["again"])
-        with self._autocast():
-            outputs = model.unroll(batch["planes"][:count], as_input(steps["marks"]))
-        terms, weight = losses(outputs, batch), batch["weight"][count:]
-        again = functional.binary_cross_entropy_with_logits(outputs["again"][count:], steps["again"], weight)
-        terms["mover"] = again
-        if self.settings.board_weight:
-            error = functional.binary_cross_entropy_with_logits(
-                outputs["board"], batch["planes"][count:], reduction="none"
-            )
-            terms["board"] = (error.mean((1, 2, 3)) * steps["played"] * weight).mean()
         self._roots = np.arange(count) + count * (lesson.batch.weight[:count] == 0)
-        return outputs, batch, terms
+        with self.autocast():
+            outputs = self.model.unroll(batch["planes"][:count], as_input(steps["marks"]))
+        total, weight = self.judge(outputs, batch), batch["weight"][count:]
+        mover = binary_cross_entropy_with_logits(outputs["again"][count:], steps["again"], weight)
+        errors = binary_cross_entropy_with_logits(outputs["board"], batch["planes"][count:], reduction="none")
+        board = (errors.mean((1, 2, 3)) * steps["played"] * weight).mean()
+        self.note_losses({"mover": mover, "board": board})
+        total = total + mover
+        return total + self.settings.board_weight * board if self.settings.board_weight else total
 
     def value_errors(self) -> np.ndarray:
         """At the positions that were drawn. One that was reached through a random move is a step later."""
         return super().value_errors()[self._roots]
-
-
-MUZERO = Method(UnrolledReplay, UnrolledLearner)

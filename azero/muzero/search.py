@@ -6,19 +6,21 @@ keeps the view and the symmetry that its root was shown in, since the model cann
 """
 
 import math
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from azero.network.encoding import BYTE_MAX, Encoder, draw_planes
-from azero.search.mcts.expansion import LEAF, Evaluator, Model, Outputs, add_to_batch, apply_rules, scatter
-from azero.search.mcts.puct import next_leaf
-from azero.search.mcts.search import Leaves
-from azero.search.mcts.tree import NONE, Forest, expand
+from azero.network.encoding import BYTE_MAX, Encoder, Outputs
+from azero.search.boards import Boards
+from azero.search.mcts import expansion, puct, simulation
+from azero.search.mcts.expansion import LEAF, WAITING, Leaves, add_to_batch, back_up_batch, draw_leaf
+from azero.search.mcts.search import MCTS
+from azero.search.mcts.tree import Forest, Tree, add_edges, mean_utility, mean_value, tree_of
 from azero.search.settings import SearchSettings
 from games import Game
 from games.jit.compiler import copy_into, flat_view, inline_kernel, lean_kernel
 
+LATENT_MAX = 6.0  # the feature that fills a byte of a latent
 MOST_ONE_HOT = 12  # more kinds of action than this are marked in binary
 # The model never sees an illegal move played, so it has no idea what one leads to. It does learn to give
 # them no prior, and a move under this share of the best one's is left out.
@@ -32,16 +34,6 @@ class Imagined(NamedTuple):
     outputs: Outputs
     latent: np.ndarray  # uint8 (batch, rows, cols, channels)
     again: np.ndarray  # float32 (batch,): a logit, that the player who has just moved moves again
-
-
-class LearnedModel(Protocol):
-    channels: int
-
-    def represent(self, planes: np.ndarray) -> Imagined:
-        """From real positions."""
-
-    def imagine(self, marked: np.ndarray) -> Imagined:
-        """From latents that are marked with an action."""
 
 
 def action_codes(action_planes: int, extra_actions: int) -> np.ndarray:
@@ -64,115 +56,106 @@ def mark(latent: np.ndarray, codes: np.ndarray, on_board: int, action: int) -> N
         flat[action % area * depth + plane] = code[plane]
 
 
-class Dream(NamedTuple):
-    """Working space for the leaves below the roots."""
+class LatentLeaves(NamedTuple):
+    """Two batches: roots, for the representation, and the leaves below them, for the dynamics."""
 
+    roots: Leaves
+    below: Leaves  # its planes are marked latents
+    symmetries: np.ndarray  # int32 (trees,): each root's
     codes: np.ndarray
     on_board: int  # how many actions belong to a cell
-    symmetries: np.ndarray  # int32 (trees,): each root's
-    leaves: np.ndarray  # LEAF (batch,)
-    marked: np.ndarray  # uint8 (batch, rows, cols, channels)
+
+
+@inline_kernel
+def expand(tree: Tree, leaf: int, work: LatentLeaves) -> None:
+    """Only a root has rules. Any other leaf gets its moves along with its evaluation."""
+    if leaf == 0:
+        expansion.expand(tree, leaf, work.roots)
+
+
+@inline_kernel
+def evaluate(tree: Tree, leaf: int, work: LatentLeaves) -> tuple[bool, float, float]:
+    node, below = tree.nodes[leaf], work.below
+    if node.evaluated:
+        return True, mean_value(node), mean_utility(node)
+    if leaf == 0:
+        draw_leaf(tree, leaf, work.roots.boards)
+        work.symmetries[tree.number] = add_to_batch(tree, leaf, np.uint64(0), work.roots)
+        return False, 0.0, 0.0
+    entry, marked = below.waiting[below.counters[WAITING]], below.planes[below.counters[WAITING]]
+    below.counters[WAITING] += 1
+    entry.tree, entry.slot = tree.number, leaf
+    entry.facing, entry.symmetry = tree.nodes[0].mover, work.symmetries[tree.number]
+    copy_into(flat_view(marked, np.uint8), flat_view(tree.states[node.parent], np.uint8)[: marked.size])
+    action = below.boards.encoder.actions[entry.facing, entry.symmetry, node.action]
+    mark(marked, work.codes, work.on_board, action)
+    return False, 0.0, 0.0
 
 
 @lean_kernel
-def _gather(forest: Forest, model: Model, dream: Dream, per_tree: int, most_nodes: int) -> tuple[int, int]:
-    """Like model.gather. Returns how many roots wait in `model`, and how many other leaves in `dream`."""
-    roots = others = 0
-    for t in range(len(forest.trees)):
-        limit, nodes = others + per_tree, forest.nodes[t]
-        while others < limit and forest.trees[t].nodes < most_nodes:
-            slot = next_leaf(forest, t)
-            if slot == NONE:
-                break
-            if slot == 0:
-                if apply_rules(forest, model, t, 0):
-                    draw_planes(model.encoder, forest.states[t, 0, :-1], model.params[t], nodes[0].mover)
-                    add_to_batch(forest, model, t, 0, np.uint64(0), roots)
-                    dream.symmetries[t] = model.leaves[roots].symmetry
-                    roots += 1
-                continue
-            leaf, marked = dream.leaves[others], dream.marked[others]
-            leaf.tree, leaf.slot, leaf.facing, leaf.symmetry = t, slot, nodes[0].mover, dream.symmetries[t]
-            latent = flat_view(forest.states[t, nodes[slot].parent], np.uint8)
-            copy_into(flat_view(marked, np.uint8), latent[: marked.size])
-            action = model.encoder.actions[leaf.facing, leaf.symmetry, nodes[slot].action]
-            mark(marked, dream.codes, dream.on_board, action)
-            others += 1
-    return roots, others
-
-
-@lean_kernel
-def _settle(
-    forest: Forest, model: Model, policy: np.ndarray, value: np.ndarray, latent: np.ndarray, again: np.ndarray
+def _grow(
+    forest: Forest,
+    leaves: Leaves,
+    policy: np.ndarray,
+    value: np.ndarray,
+    latent: np.ndarray,
+    again: np.ndarray,
 ) -> None:
-    """Give each of `model.leaves` its latent and, below the root, its mover and its moves."""
-    for index in range(len(latent)):
-        leaf, logits = model.leaves[index], policy[index]
-        nodes, state = forest.nodes[leaf.tree], forest.states[leaf.tree, leaf.slot]
-        copy_into(flat_view(state, np.uint8), flat_view(latent[index], np.uint8))
+    """Give each waiting leaf its latent and, below the root, its mover and its moves."""
+    moves = leaves.boards.moves
+    for i in range(len(latent)):
+        leaf, logits = leaves.waiting[i], policy[i]
+        tree = tree_of(forest, leaf.tree)
+        copy_into(flat_view(tree.states[leaf.slot], np.uint8), flat_view(latent[i], np.uint8))
         if leaf.slot == 0:
             continue
-        places, top, count = model.encoder.actions[leaf.facing, leaf.symmetry], -math.inf, 0
+        places, top, count = leaves.boards.encoder.actions[leaf.facing, leaf.symmetry], -math.inf, 0
         for logit in logits:
             top = max(top, logit)
-        for action in range(0 if abs(value[index]) > DECIDED else len(logits)):
+        for action in range(0 if abs(value[i]) > DECIDED else len(logits)):
             if not logits[places[action]] < top + math.log(FAINTEST_PRIOR):
-                model.moves[count] = action
+                moves[count] = action
                 count += 1
-        mover = nodes[nodes[leaf.slot].parent].mover
-        expand(forest, leaf.tree, leaf.slot, mover if again[index] > 0 else 1 - mover, model.moves[:count])
+        node = tree.nodes[leaf.slot]
+        mover = tree.nodes[node.parent].mover
+        add_edges(tree, node, mover if again[i] > 0 else 1 - mover, moves[:count])
 
 
-class LatentLeaves(Leaves):
+class LatentMCTS(MCTS):
+    """`model` has `channels`, and `represent` and `imagine`, which return what is `Imagined`."""
+
+    parts = (puct.select, expand, evaluate, simulation.back_up)
     follows_rules = False
 
     def __init__(
-        self,
-        game: Game,
-        encoder: Encoder,
-        evaluator: Evaluator,
-        settings: SearchSettings,
-        learned: LearnedModel,
+        self, game: Game, encoder: Encoder, model: Any, settings: SearchSettings, rule: str | None = None
     ) -> None:
-        super().__init__(game, encoder, evaluator, settings)
-        self._game, self._learned = game, learned
-        self.width = max(self.width, -(-game.area * learned.channels // 8))
-        self._dream = self._room(0, 0)
+        super().__init__(game, encoder, model, settings, rule)
+        self.model, self.width = model, max(self.width, -(-game.area * model.channels // 8))
 
-    def _room(self, trees: int, batch: int) -> Dream:
-        game = self._game
-        return Dream(
+    def attach(self, boards: Boards, batch: int, shortlist: bool = False, lookahead: bool = False) -> None:
+        super().attach(boards, batch, shortlist)
+        game, latents = (
+            self.game,
+            np.empty((batch, self.game.rows, self.game.cols, self.model.channels), np.uint8),
+        )
+        self._work = LatentLeaves(
+            self.leaves,
+            self.leaves._replace(
+                counters=np.zeros(3, np.int64), waiting=np.zeros(batch, LEAF), planes=latents
+            ),
+            np.zeros(len(boards.plies), np.int32),
             action_codes(game.action_planes, game.extra_actions),
             game.action_planes * game.area,
-            np.zeros(trees, np.int32),
-            np.zeros(batch, LEAF),
-            np.empty((batch, game.rows, game.cols, self._learned.channels), np.uint8),
         )
 
-    def answer(self, forest: Forest, model: Model, per_tree: int, most_nodes: int) -> None:
-        if (len(self._dream.symmetries), len(self._dream.leaves)) != (len(forest.trees), len(model.leaves)):
-            self._dream = self._room(len(forest.trees), len(model.leaves))
-        dream = self._dream
-        roots, others = _gather(forest, model, dream, per_tree, most_nodes)
-        for network, inputs, waiting in (
-            (self._learned.represent, model.planes[:roots], model),
-            (self._learned.imagine, dream.marked[:others], model._replace(leaves=dream.leaves)),
+    def step(self, per_tree: int, most_nodes: int) -> None:
+        self.simulate(self.forest, self._work, per_tree, most_nodes)
+        for network, leaves in (
+            (self.model.represent, self._work.roots),
+            (self.model.imagine, self._work.below),
         ):
-            if len(inputs):
-                outputs, latent, again = self._ask(network, inputs)
-                _settle(forest, waiting, outputs.policy, outputs.value, latent, again)
-                scatter(forest, waiting, outputs.policy, outputs.value, outputs.score)
-
-
-def leaves_for(
-    game: Game,
-    encoder: Encoder,
-    evaluator: Evaluator,
-    settings: SearchSettings,
-    rollout_weights: np.ndarray | None = None,
-) -> Leaves:
-    """Search in the evaluator's `learned` model, if it has one. Rollouts need the real rules all the same."""
-    learned = getattr(evaluator, "learned", None)
-    if learned is None or settings.name == "apv":
-        return Leaves(game, encoder, evaluator, settings, rollout_weights)
-    return LatentLeaves(game, encoder, evaluator, settings, learned)
+            if len(inputs := self.take_batch(leaves)):
+                (p, v, score, _), latent, again = self.ask(network, inputs)
+                _grow(self.forest, leaves, p, v, latent, again)
+                back_up_batch(self.forest, leaves, p, v, score)

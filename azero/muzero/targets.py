@@ -6,9 +6,9 @@ import numpy as np
 
 from azero.alphazero.episodes import Episodes
 from azero.alphazero.replay import Batch, Replay, replay_to, write_outcomes, write_position
-from azero.alphazero.settings import Settings
+from azero.alphazero.settings import ReplaySettings
 from azero.muzero.search import action_codes, mark
-from azero.network.encoding import Encoder, new_encoder, play_row
+from azero.network.encoding import Encoder, play_row
 from games import Game
 from games.contract import rules
 from games.jit.compiler import kernel
@@ -72,9 +72,9 @@ def _fill(
 
 
 class UnrolledReplay(Replay):
-    def __init__(self, game: Game, settings: Settings) -> None:
-        super().__init__(new_encoder(game, *settings.net.inputs), settings.replay)
-        self._game, self._steps = game, settings.train.unroll
+    def __init__(self, game: Game, encoder: Encoder, settings: ReplaySettings, steps: int) -> None:
+        super().__init__(encoder, settings)
+        self._game, self._steps = game, steps
         self._codes = action_codes(game.action_planes, game.extra_actions)
 
     def lesson(self, count: int, rng: np.random.Generator) -> Unrolled:

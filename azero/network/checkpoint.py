@@ -1,7 +1,7 @@
 """The checkpoint file: safetensors that describes itself, and never holds code. See docs/formats.md."""
 
 import logging
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -9,36 +9,39 @@ from typing import Any
 import numpy as np
 
 import games
-from azero.files import NewerFormat, pack, unpack, write_atomic
-from azero.network.settings import NetSettings, migrated, shape_of
+from azero import migrations
+from azero.files import SUFFIX, Damaged, pack, unpack, write_atomic
+from azero.network.layers import KINDS, Layer
+from azero.network.settings import Design, Shape, shape_of
+from azero.run_files import numbered
 from games.errors import UserError
 
 log = logging.getLogger(__name__)
 
-SUFFIX = ".safetensors"
 PROBE = "probe"
-ROLLOUT, VALUE = "rollout/weights", "value/"  # a slash keeps them apart from any network's own names
+MAX_LAYERS, MAX_CHANNELS = 1000, 1024
 
 
 @dataclass
 class Checkpoint:
-    kind: str  # "tower", "muzero", or "file" for a user's own network
+    method: str  # a name in azero.methods
     game: dict[str, Any]  # see describe_game
-    net: NetSettings
+    net: Design
+    layers: tuple[Layer, ...]
     weights: dict[str, np.ndarray]
     probe: np.ndarray  # uint8 inputs of a few training positions, to calibrate and check int8
+    kind: str = "tower"  # or "file": a user's own network, to which the layers only suggest a size
     progress: dict[str, float] = field(default_factory=dict)  # minutes, games, steps, evaluations
     notes: dict[str, Any] = field(default_factory=dict)  # such as the run's settings
-    # AlphaGo's other parts. A second network of the same shape answers for every head but the policy.
-    value_weights: dict[str, np.ndarray] = field(default_factory=dict)
-    rollout: np.ndarray | None = None  # float32: the weights of the game's playout policy
+    extras: dict[str, np.ndarray] = field(default_factory=dict)  # the method's own; their names hold a slash
 
     def to_bytes(self) -> bytes:
-        header = {name: getattr(self, name) for name in ("kind", "game", "progress", "notes")}
-        net = asdict(self.net) | {"path": None}
-        arrays = self.weights | {VALUE + name: weight for name, weight in self.value_weights.items()}
-        arrays |= {PROBE: self.probe} | ({} if self.rollout is None else {ROLLOUT: self.rollout})
-        return pack("checkpoint", header | {"net": net}, arrays)
+        names = ("method", "kind", "game", "layers", "progress", "notes")
+        header = {name: getattr(self, name) for name in names} | {"net": _design_in(vars(self.net))}
+        return pack("checkpoint", header, self.weights | self.extras | {PROBE: self.probe})
+
+    def shape(self, game: games.Game) -> Shape:
+        return shape_of(game, self.net, self.layers)
 
     def write(self, path: Path) -> None:
         write_atomic(path, self.to_bytes())
@@ -58,7 +61,7 @@ class Checkpoint:
             raise UserError(
                 f"the rules or input planes of {game.label} have changed since the network was trained"
             )
-        shape = shape_of(game, self.net)
+        shape = self.shape(game)
         if self.probe.shape[1:] != (shape.rows, shape.cols, shape.planes):
             raise UserError(f"the network's input does not fit {game.label}")
         return game
@@ -70,28 +73,32 @@ def describe_game(game: games.Game) -> dict[str, Any]:
     return {"name": game.name, "label": game.label, "options": dict(game.options), "fingerprint": fingerprint}
 
 
+def _design_in(net: dict[str, Any]) -> dict[str, Any]:
+    return {each.name: net[each.name] for each in fields(Design)}
+
+
 def read(source: Path | bytes) -> Checkpoint:
     """Raises UserError, naming the file, if it is not a sound checkpoint that this release can read."""
-    header, weights = unpack("checkpoint", source)
+    header, arrays = unpack("checkpoint", source)
     try:
-        probe, net = weights.pop(PROBE), NetSettings(**migrated(header["net"]))
+        header, probe = migrations.checkpoint(header, arrays), arrays.pop(PROBE)
+        net, layers = Design(**_design_in(header["net"])), tuple(Layer(*each) for each in header["layers"])
         game = {key: header["game"][key] for key in ("name", "label", "options", "fingerprint")}
-        result = Checkpoint(header["kind"], game, net, weights, probe, header["progress"], header["notes"])
-        kinds = ("muzero",) if net.dynamics else ("tower", "file")
-        if result.kind not in kinds or None in (net.blocks, net.channels):
-            raise UserError("its kind of network is unknown")
+        known = {layer.kind for layer in layers} <= set(KINDS) and layers[0].kind == "convolution"
+        if not known or header["kind"] not in ("tower", "file") or None in (net.blocks, net.channels):
+            raise ValueError("its kind of network is unknown")
+        if len(layers) > MAX_LAYERS or not all(0 < layer.channels <= MAX_CHANNELS for layer in layers):
+            raise ValueError("its layers are too large")
         if probe.dtype != np.uint8 or probe.ndim != 4 or not 0 < len(probe) <= 4096:
-            raise UserError("its sample positions are malformed")
-        if not all(np.isfinite(weight).all() for weight in weights.values()):
-            raise UserError("some weights are not finite")
-        result.rollout = weights.pop(ROLLOUT, None)
-        for name in [name for name in weights if name.startswith(VALUE)]:
-            result.value_weights[name.removeprefix(VALUE)] = weights.pop(name)
-    except (KeyError, TypeError, ValueError) as error:
-        raise UserError(
-            f"{source if isinstance(source, Path) else 'the checkpoint'} is damaged: {error}"
-        ) from error
-    return result
+            raise ValueError("its sample positions are malformed")
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise ValueError("some weights are not finite")
+        extras = {name: arrays.pop(name) for name in list(arrays) if "/" in name}
+        about = {name: header[name] for name in ("kind", "progress", "notes")}
+        return Checkpoint(header["method"], game, net, layers, arrays, probe, **about, extras=extras)
+    except (LookupError, TypeError, ValueError) as error:
+        name = source if isinstance(source, Path) else "the checkpoint"
+        raise Damaged(f"{name} is damaged: {error}") from error
 
 
 def shipped() -> dict[str, Path]:
@@ -102,7 +109,7 @@ def shipped() -> dict[str, Path]:
 
 def in_run(folder: str | Path) -> list[Path]:
     """A run's checkpoints, oldest first."""
-    return sorted((Path(folder) / "checkpoints").glob(f"*{SUFFIX}"))
+    return numbered(Path(folder) / "checkpoints")
 
 
 def find(source: str | Path) -> Path:
@@ -115,9 +122,7 @@ def find(source: str | Path) -> Path:
             try:
                 read(newest)
                 return newest
-            except NewerFormat:
-                raise
-            except ValueError as error:
+            except Damaged as error:
                 log.warning("%s; using the one before it", error)
         return found[0]
     if str(source) in shipped():

@@ -1,9 +1,11 @@
-"""From a game's state to the network's input, under any of its symmetries.
+"""What a network takes and gives: planes drawn from a game's state, under any symmetry, and its outputs.
 
 Search and training both go through here, so they cannot disagree about what the network sees. They
 keep a position as a row of int64: the game's state, then the earlier boards that history planes need.
 """
 
+import math
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +15,25 @@ from games.contract import rules
 from games.jit.compiler import copy_into, flat_view, inline_kernel
 
 BYTE_MAX = 255  # the input byte that the network reads as 1
+
+
+class Outputs(NamedTuple):
+    """A network's answers, all float32 and for the player to move."""
+
+    policy: np.ndarray  # (batch, actions): logits
+    value: np.ndarray  # (batch,) in [-1, 1]
+    score: np.ndarray  # (batch,) in units of `score_unit`; zeros without that head
+    ownership: np.ndarray  # (batch, cells) in [-1, 1]; (batch, 0) without that head
+
+
+# From uint8 (batch, rows, cols, planes). The result is valid until the next call.
+Evaluator = Callable[[np.ndarray], Outputs]
+
+
+@inline_kernel
+def score_unit(area: int) -> float:
+    """A clear margin on this board: 15 points on 9x9."""
+    return math.sqrt(area) * 5 / 3
 
 
 class Encoder(NamedTuple):
@@ -117,3 +138,20 @@ def turn_planes(encoder: Encoder, mover: int, symmetry: int, out: np.ndarray) ->
     for word in range(words):
         for cell in range(np.uint64(len(places))):
             target[places[cell] * words + word] = source[cell * words + word]
+
+
+def planes_of(encoder: Encoder, positions: Sequence[Position], symmetries: int = 1) -> np.ndarray:
+    """Bytes (position, symmetry, row, col, plane), under up to that many symmetries."""
+    planes = np.empty(
+        (len(positions), min(symmetries, encoder.cells.shape[1]), *encoder.full.shape), np.uint8
+    )
+    for position, turned in zip(positions, planes, strict=True):
+        draw_planes(encoder, row_of(encoder, position), position.params, position.to_play)
+        for symmetry, out in enumerate(turned):
+            turn_planes(encoder, position.to_play, symmetry, out)
+    return planes
+
+
+def as_floats(planes: np.ndarray) -> np.ndarray:
+    """Bytes (batch, rows, cols, planes) as a module takes them: (batch, planes, rows, cols) in [0, 1]."""
+    return np.ascontiguousarray(planes.transpose(0, 3, 1, 2), np.float32) / BYTE_MAX

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
@@ -12,8 +12,8 @@ from azero.network.backends import int16
 from azero.network.backends.graph import FloatGraph, Int8Graph
 from azero.network.backends.onnx_runtime import BackEnd, OnnxEvaluator, as_outputs, int8_weight_max
 from azero.network.checkpoint import Checkpoint
+from azero.network.encoding import Evaluator, Outputs
 from azero.network.settings import PRECISIONS, Shape
-from azero.search.mcts.expansion import Evaluator, Outputs
 from games.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -41,41 +41,23 @@ def _seconds(evaluator: Evaluator, planes: np.ndarray) -> float:
     return min(times)
 
 
+@dataclass
 class Inference:
     """An evaluator that can be refilled with new weights of the same shape."""
 
-    def __init__(
-        self, shape: Shape, *, device: str, threads: int, precision: str, source: str | None = None
-    ) -> None:
-        """`precision` is a `net.inference` setting, and `source` the text of a user's network file."""
-        self.shape, self.device, self.threads, self.precision, self.source = (
-            shape,
-            device,
-            threads,
-            precision,
-            source,
-        )
+    shape: Shape
+    device: str = "cpu"
+    threads: int = 1
+    precision: str = "auto"  # a `net.inference` setting, or `torch`
+    source: str | None = None  # the text of a user's network file
+    limits: tuple[float, float] = (MAX_POLICY_ERROR, MAX_VALUE_ERROR)  # on the errors of integers
+
+    def __post_init__(self) -> None:
         self.name = ""  # of the back end in use
-        self._on_torch = device == "cuda" or source in _unexportable
+        self.extras: Mapping[str, np.ndarray] = {}  # the checkpoint's
         self._evaluator: BackEnd | None = None
-        self._value: Inference | None = None  # where the checkpoint has a value network of its own
-        self._limits = [MAX_POLICY_ERROR, MAX_VALUE_ERROR]  # on integers, for the answers that are used
 
     def __call__(self, planes: np.ndarray) -> Outputs:
-        outputs = self._own(planes)
-        return outputs if self._value is None else self._value(planes)._replace(policy=outputs.policy)
-
-    def only(self, policy: bool, value: bool) -> Evaluator:
-        """An evaluator that runs no network whose answers would be ignored."""
-        if not (policy or value):
-            return self._blank
-        return self if self._value is None or (policy and value) else self._value if value else self._own
-
-    def _blank(self, planes: np.ndarray) -> Outputs:
-        policy = np.zeros((len(planes), self.shape.actions), np.float32)
-        return as_outputs({"policy": policy, "value": np.zeros(len(planes), np.float32)})
-
-    def _own(self, planes: np.ndarray) -> Outputs:
         return as_outputs(self.run(planes))
 
     def run(self, planes: np.ndarray) -> dict[str, np.ndarray]:
@@ -83,28 +65,20 @@ class Inference:
         return self._evaluator.run(planes)
 
     def load(self, checkpoint: Checkpoint) -> None:
-        self._value, self._limits[1] = None, np.inf if checkpoint.value_weights else MAX_VALUE_ERROR
-        if checkpoint.value_weights:
-            self._value = Inference(
-                self.shape,
-                device=self.device,
-                threads=self.threads,
-                precision=self.precision,
-                source=self.source,
-            )
-            self._value._limits[0] = np.inf
-            self._value.load(replace(checkpoint, weights=checkpoint.value_weights, value_weights={}))
-        if not self._on_torch:
+        evaluator = None
+        if self.device == "cpu" and self.precision != "torch" and self.source not in _unexportable:
             evaluator = self._tower(checkpoint) if self.source is None else self._exported(checkpoint)
-            if evaluator is not None:
-                self._evaluator, self.name = evaluator, evaluator.name
-                return
-        from azero.network.backends import pytorch as torch_inference
+        self._evaluator = evaluator or self._on_torch(checkpoint)
+        self.name, self.extras = self._evaluator.name, checkpoint.extras
 
-        if not isinstance(self._evaluator, torch_inference.TorchEvaluator):
-            self._evaluator = torch_inference.make(self.shape, self.source, self.device, self.threads)
-        self._evaluator.load(checkpoint.weights)
-        self.name, self._on_torch = self._evaluator.name, True
+    def _on_torch(self, checkpoint: Checkpoint) -> BackEnd:
+        from azero.network.backends import pytorch
+
+        evaluator = self._evaluator
+        if not isinstance(evaluator, pytorch.TorchEvaluator):
+            evaluator = pytorch.make(self.shape, self.source, self.device, self.threads)
+        evaluator.load(checkpoint.weights)
+        return evaluator
 
     def _tower(self, checkpoint: Checkpoint) -> BackEnd:
         shape, weights, probe = self.shape, checkpoint.weights, checkpoint.probe
@@ -116,7 +90,7 @@ class Inference:
         try:
             sizes = max(1, shape.action_planes + shape.ownership), 1 + shape.score + shape.extra_actions
             if (len(weights["per_cell.bias"]), len(weights["whole.bias"])) != sizes:
-                raise UserError("the heads have the wrong size")
+                raise ValueError("the heads have the wrong size")
             if self.precision == "float":
                 evaluator = plain()
                 evaluator(probe[:1])
@@ -142,17 +116,18 @@ class Inference:
 
     def _exported(self, checkpoint: Checkpoint) -> BackEnd | None:
         from azero.network.backends import export
-        from azero.network.models import make_model
+        from azero.network.backends.models import load_weights, make_model
 
-        model = make_model(self.shape, self.source, checkpoint.weights)
+        model = load_weights(make_model(self.shape, self.source), checkpoint.weights)
         try:
-            plain = export.to_onnx(model, checkpoint.probe)
+            plain = export.on_bytes(model, checkpoint.probe)
             evaluator = OnnxEvaluator(plain, "float", self.threads)
             reference = evaluator(checkpoint.probe)
             export.check_agrees(model, checkpoint.probe, reference)
         except Exception as error:  # whatever a user's code or the exporter may raise
-            reason = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
-            log.warning("The network cannot be exported to ONNX, so it runs on plain torch: %s", reason)
+            log.warning(
+                "The network cannot be exported to ONNX, so it runs on plain torch: %s", export.reason(error)
+            )
             _unexportable.add(self.source)
             return None
         makers: dict[str, Callable[[], BackEnd]] = {}
@@ -175,6 +150,6 @@ class Inference:
         if self.precision == "auto":
             self.precision = min(makers, key=lambda name: _seconds(made(name), probe[:16]))
         for name in PRECISIONS[PRECISIONS.index(self.precision) : -1]:
-            if name in makers and np.less_equal(errors(reference, made(name)(probe)), self._limits).all():
+            if name in makers and np.less_equal(errors(reference, made(name)(probe)), self.limits).all():
                 return made(name)
         return made("float")

@@ -1,38 +1,45 @@
 """What a network looks like. Free of torch."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
-from azero.muzero.search import action_codes
 from azero.network.encoding import plane_count
+from azero.network.layers import Layer, tower
 from azero.validation import check_choice, check_ranges
 from games import Game
-from games.errors import UserError
 
 PRECISIONS = ("int8", "int16", "float")  # of inference on a CPU, from the coarsest
 
+# The heads' fixed sizes.
+HIDDEN = 64
+FLAT_CHANNELS = 8
+NORM_EPSILON = 1e-5
+
 
 @dataclass
-class NetSettings:
-    blocks: int | None = None  # None: chosen from the game, the budget and the hardware
-    channels: int | None = None
-    history: int = 0  # earlier boards among the input planes
-    hints: bool = True  # the game's hand-made planes, such as liberties
-    tactics: bool = True  # those of them that read ahead, such as ladders
-    extra_heads: bool = True  # ownership and score, where the game offers them
-    dynamics: bool = False  # MuZero: learn the rules too, and search in that model
-    dynamics_blocks: int | None = None  # of that model; default half of `blocks`, rounded up
+class PlayingSettings:
+    """How to run a network here. A checkpoint stores neither."""
+
     path: str | None = None  # a Python file with your own make_network(shape)
     inference: str = "auto"  # on a CPU: int8 or int16 where accurate, float, or auto for the fastest
 
     def __post_init__(self) -> None:
-        check_ranges(
-            self, "net.", blocks=(1, 80), channels=(4, 1024), history=(0, 16), dynamics_blocks=(1, 80)
-        )
         check_choice("net.inference", self.inference, ("auto", *PRECISIONS))
-        if self.dynamics and self.path is not None:
-            raise UserError("net.path: MuZero has its own networks, and cannot take yours")
+
+
+@dataclass
+class Design:
+    """What a checkpoint stores of a network's settings."""
+
+    blocks: int | None = None  # None: chosen from the game, the budget and the hardware
+    channels: int | None = None
+    pooling: int = 0  # global-pooling blocks, besides the residual ones
+    history: int = 0  # earlier boards among the input planes
+    hints: bool = True  # the game's hand-made planes, such as liberties
+    tactics: bool = True  # those of them that read ahead, such as ladders
+    extra_heads: bool = True  # ownership and score, where the game offers them
+
+    def __post_init__(self) -> None:
+        check_ranges(self, "net.", blocks=(1, 80), channels=(4, 1024), pooling=(0, 80), history=(0, 16))
 
     @property
     def inputs(self) -> tuple[int, bool, bool]:
@@ -40,9 +47,11 @@ class NetSettings:
         return self.history, self.hints, self.tactics
 
 
-def migrated(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """Stored `net` settings, in today's terms. Networks of format 1 have no tactical planes."""
-    return {"tactics": False, **stored}
+@dataclass
+class NetSettings(PlayingSettings, Design):
+    def __post_init__(self) -> None:
+        Design.__post_init__(self)
+        PlayingSettings.__post_init__(self)
 
 
 @dataclass(frozen=True)
@@ -56,13 +65,24 @@ class Shape:
     extra_actions: int
     ownership: bool
     score: bool
-    blocks: int
-    channels: int
-    dynamics: int = 0  # the blocks of MuZero's dynamics network
+    layers: tuple[Layer, ...]
+    taps: bool = False  # whether the trunk's `features` and the heads' `hidden` layer are outputs too
+
+    @property
+    def blocks(self) -> int:
+        return sum(layer.kind == "residual" for layer in self.layers)
+
+    @property
+    def channels(self) -> int:
+        return self.layers[-1].channels
 
     @property
     def actions(self) -> int:
         return self.action_planes * self.rows * self.cols + self.extra_actions
+
+    @property
+    def heads(self) -> list[str]:
+        return ["policy", "value"] + ["score"] * self.score + ["ownership"] * self.ownership
 
     @property
     def flat_head(self) -> bool:
@@ -70,11 +90,9 @@ class Shape:
         return self.extra_actions > 2 or self.action_planes == 0
 
 
-def shape_of(game: Game, net: NetSettings) -> Shape:
+def shape_of(game: Game, net: Design, layers: tuple[Layer, ...] | None = None) -> Shape:
+    """By default the layers are the tower that `net` describes."""
     assert net.blocks is not None and net.channels is not None
-    marks = action_codes(game.action_planes, game.extra_actions).shape[1] if net.dynamics else 0
-    if net.channels < 2 * marks:
-        raise UserError(f"net.channels must be at least {2 * marks} for MuZero in {game.label}")
     return Shape(
         rows=game.rows,
         cols=game.cols,
@@ -83,14 +101,5 @@ def shape_of(game: Game, net: NetSettings) -> Shape:
         extra_actions=game.extra_actions,
         ownership=net.extra_heads and game.ownership is not None,
         score=net.extra_heads and game.score is not None,
-        blocks=net.blocks,
-        channels=net.channels,
-        dynamics=(net.dynamics_blocks or -(-net.blocks // 2)) if net.dynamics else 0,
+        layers=layers or tower(net.blocks, net.channels, net.pooling),
     )
-
-
-# The residual tower's fixed sizes, which its torch module and its ONNX graph share.
-HIDDEN = 64
-FLAT_CHANNELS = 8
-NORM_EPSILON = 1e-5
-LATENT_MAX = 6.0  # the feature that fills a byte of a MuZero latent

@@ -8,16 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from azero.alphazero.learner import Learner
-from azero.alphazero.precision import has_bfloat16
 from azero.alphazero.settings import Settings
 from azero.arena.agent import Agent
 from azero.arena.match import openings
+from azero.hardware import has_bfloat16
 from azero.network.checkpoint import Checkpoint
 from azero.network.inference import Inference
-from azero.network.settings import PRECISIONS, shape_of
+from azero.network.settings import PRECISIONS
 from azero.plugins import Sources
-from azero.runs.folder import RunFolder
-from azero.runs.state import State
+from azero.runs.training import Training
 from azero.runs.worker import Play, Spec, Worker
 from azero.search.flat_monte_carlo import Rollout
 from azero.search.uct import UCT
@@ -46,7 +45,7 @@ def figures(
     game: Game, settings: Settings, device: str, trained: Checkpoint | None, seconds: float
 ) -> Iterator[Figure]:
     """Each takes about `seconds`. Without a `trained` network, one with random weights stands in."""
-    state = State(settings, game, Sources(), device, RunFolder(""))
+    state = Training(settings, game, Sources(), device)
     state.learner.use_threads(1)
     checkpoint = trained or state.checkpoint()
     for part, what, player in (
@@ -66,7 +65,7 @@ def figures(
     )
     yield from _inference(game, checkpoint, device, seconds / 2)
 
-    worker, weights = Worker(Spec(game, settings, None, device), [0]), checkpoint.to_bytes()
+    worker, weights = Worker(Spec(game, settings, Sources(), device), [0]), checkpoint.to_bytes()
     worker.work(Play(0, 3 * seconds), weights)  # gets past the openings, where the cache answers most
     report = worker.work(Play(0, 5 * seconds), weights)  # a run refills its workers about as often
     what = f"{settings.play.parallel} games at once, {report.back_end}"
@@ -85,14 +84,11 @@ def figures(
     hurried = replace(
         settings, play=replace(settings.play, parallel=1), search=replace(settings.search, simulations=2)
     )
-    episodes = Worker(Spec(game, hurried, None, device), [0]).work(Play(0, games=1), weights).episodes
-    assert episodes is not None
-    state.add(episodes)
+    report = Worker(Spec(game, hurried, Sources(), device), [0]).work(Play(0, games=1), weights)
+    state.add(report.games[0][0])
     rng, batch = np.random.default_rng(0), settings.train.batch or 1
     for precision in ["float32"] + ["bfloat16"] * has_bfloat16(device):
-        learner = Learner(
-            shape_of(game, settings.net), replace(settings.train, precision=precision), Sources(), device, 0
-        )
+        learner = Learner(state.shape, replace(settings.train, precision=precision), Sources(), device, 0)
 
         def step(learner: Learner = learner) -> float:
             learner.step(state.replay.sample(batch, rng), 0.0)
@@ -105,7 +101,7 @@ def figures(
 def _inference(game: Game, checkpoint: Checkpoint, device: str, seconds: float) -> Iterator[Figure]:
     choices = [("cpu", each) for each in PRECISIONS] + [("cuda", "auto")] * (device == "cuda")
     for where, precision in choices:
-        inference = Inference(shape_of(game, checkpoint.net), device=where, threads=1, precision=precision)
+        inference = Inference(checkpoint.shape(game), where, precision=precision)
         inference.load(checkpoint)
         if precision not in (inference.name, "auto"):  # it is missing here, or too inaccurate
             continue

@@ -33,7 +33,7 @@ def diagnose(game: Game, recent: Episodes, ratings: Sequence[Rating]) -> dict[st
         if np.median(recent.lengths) < min(game.max_length, game.area) / 10:
             found["short"] = "Games end almost at once. Look at play.shortlist, play.resign and game.komi."
         if np.unique(openings, axis=0, return_counts=True)[1].max() > 0.6 * recent.games:
-            found["opening"] = "Most games have one opening. Raise play.random_share, or play.temperature."
+            found["opening"] = "Most games have one opening. Raise play.random_share."
         for player, outcome in enumerate((1, -1)):
             if (recent.outcomes == outcome).mean() > 0.97:
                 found["colour"] = (

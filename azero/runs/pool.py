@@ -19,10 +19,6 @@ SLOW_TASK = 10  # starting up and playing matches may take this many times the p
 CAPACITY_SECONDS = 2.0
 
 
-class WorkerFailure(UserError):
-    """A worker keeps failing. The message carries its own error."""
-
-
 @dataclass
 class _Slot:
     worker: Any
@@ -37,7 +33,7 @@ class Pool:
     def __init__(self, runtime: Runtime, spec: Spec, seed: list[int], clock: Callable[[], float]) -> None:
         """`clock` gives seconds, and should stand still while this process is suspended."""
         self.runtime, self.spec, self.clock = runtime, spec, clock
-        self.version = self.replaced = 0
+        self.version = 0
         self.matches: deque[Matches] = deque()  # waiting for a worker
         self._seed, self._spawned, self._sized = seed, 0, -CAPACITY_SECONDS
         self._slots: list[_Slot] = []
@@ -78,8 +74,9 @@ class Pool:
         """Hand out matches, and keep `share` of the workers playing, in slices of `seconds` or `games`."""
         self._resize()
         active = round(share * len(self._slots))
-        for slot in self._slots:
-            if self.matches and slot.started and len(slot.tasks) < QUEUE:
+        # On a cluster, a worker that has not started may have nowhere to.
+        for slot in [slot for slot in self._slots if slot.started] or self._slots[:1] * (not active):
+            if self.matches and len(slot.tasks) < QUEUE:
                 self._submit(slot, self.matches.popleft(), None)
         for slot in self._slots[:active]:
             while len(slot.tasks) < (QUEUE if seconds else 1):
@@ -108,17 +105,20 @@ class Pool:
                     reports.append(self.runtime.result(slot.tasks[0][0]))
                     slot.tasks.popleft()
                     slot.since, slot.started = now, True
-                    slot.failures *= reports[-1].episodes is None  # only a finished game shows it is well
+                    slot.failures *= not reports[-1].games  # only a finished game shows it is well
                 if slot.tasks and now - slot.since > (limit := self._limit(slot)):
                     raise WorkerLost(f"it gave no answer for {limit:.0f} seconds")
+            except UserError:  # it would be the same on any worker
+                raise
             except Exception as error:  # whatever a game's or a network's code may raise
                 reason = str(error) if isinstance(error, WorkerLost) else f"{type(error).__name__}: {error}"
                 if slot.failures + 1 >= MAX_FAILURES:
-                    raise WorkerFailure(f"a worker failed {MAX_FAILURES} times in a row: {reason}") from error
+                    raise ChildProcessError(
+                        f"a worker failed {MAX_FAILURES} times in a row: {reason}"
+                    ) from error
                 log.warning("Replacing a worker: %s", reason)
                 self._retire(slot)
                 self._slots[index] = self._spawn(slot.failures + 1)
-                self.replaced += 1
         return reports
 
     def _limit(self, slot: _Slot) -> float:

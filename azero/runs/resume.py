@@ -4,8 +4,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
-from azero.alphazero.settings import Settings
+from azero import methods
 from azero.network.checkpoint import describe_game
+from azero.plugins import PATHS
+from azero.run_files import flatten
 from azero.runs.folder import RunFolder, as_dict
 from games import Game
 from games.errors import UserError
@@ -13,17 +15,9 @@ from games.errors import UserError
 T = TypeVar("T")
 
 BUDGET = ("run.minutes", "run.games")
-CODE = ("net.path", "train.loss_path", "train.optimizer_path")
 # These describe the machine or where things are, not the run, so they always come from the command.
-OF_THE_MOMENT = ("workers", "device", "runtime.", "game.", "run.dir", *CODE)
-MAY_CHANGE = (*BUDGET, "run.keep", "net.inference", "train.precision", "play.parallel")
-
-
-def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in nested.items():
-        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-    return flat
+OF_THE_MOMENT = ("workers", "device", "runtime.", "game.", "run.dir", "net.inference", *PATHS)
+MAY_CHANGE = (*BUDGET, "run.keep", "train.precision", "play.parallel")
 
 
 def _updated(settings: T, values: Mapping[str, Any], prefix: str = "") -> T:
@@ -53,20 +47,19 @@ def check_game(stored: Mapping[str, Any], game: Game, where: str, options: bool)
         )
 
 
-def reconciled(settings: Settings, given: Collection[str], game: Game, folder: RunFolder) -> Settings:
+def reconciled(settings: T, given: Collection[str], game: Game, folder: RunFolder) -> T:
     """The stored run's settings, with the changes that a resume may make.
 
     `given` names the settings that the user chose. Any that contradicts the run raises UserError. The
     others follow the run, so a new release's defaults never disturb an old one.
     """
-    stored_game, stored = folder.describe()
-    check_game(stored_game, game, str(folder.path), options=True)
-    old, new = flatten(stored), flatten(as_dict(settings))
-    if old.get("net.dynamics", False) != settings.net.dynamics:
-        command = "selfplay" if settings.net.dynamics else "muzero"
+    (stored_game, old), new = folder.describe(), flatten(as_dict(settings))
+    if old["method"] != new["method"]:
+        command = methods.named(old["method"]).command
         raise UserError(f"run.dir: {folder.path} is a run of azero {command}, and resumes only so")
-    for key in CODE:  # never taken from the folder: opening a stranger's run must not run their code
-        if (old.get(key) is None) != (new[key] is None):
+    check_game(stored_game, game, str(folder.path), options=True)
+    for key in PATHS:  # never taken from the folder: opening a stranger's run must not run their code
+        if key in old and (old[key] is None) != (new[key] is None):
             need = f"{key}={old[key]}" if old.get(key) else f"no {key}"
             raise UserError(f"{key}: {folder.path} was started with {need}, and resumes only so")
     given = {*given, *BUDGET} if set(BUDGET) & set(given) else set(given)

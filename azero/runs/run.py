@@ -1,128 +1,93 @@
-"""Setting a run up: new or resumed, with everything checked before anything starts."""
+"""Setting a self-play run up, new or resumed, with everything checked before anything starts."""
 
 import logging
-import signal
-import threading
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import games
 from azero import hardware
-from azero.alphazero.settings import GPU_WORKERS, Settings, resolved
+from azero.alphazero.settings import Settings
+from azero.configuration import refuse_ignored
 from azero.network import checkpoint as checkpoints
-from azero.network.checkpoint import describe_game
-from azero.plugins import Sources, read_source
+from azero.plugins import Sources
 from azero.runs.folder import RunFolder
+from azero.runs.loop import Show
 from azero.runs.resume import check_game, reconciled
 from azero.runs.runtime import LocalRuntime, Runtime
-from azero.runs.scheduler import Loop, Status
-from azero.runs.state import ALPHAZERO, Method, State
+from azero.runs.scheduler import Scheduler
+from azero.runs.sizing import default_workers, resolved
+from azero.runs.training import Training
 from azero.runs.worker import Spec, warm_up
-from games.errors import UserError
+from games import Game, UserError
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Outcome:
-    folder: Path
-    game: games.Game
-    status: Status
-    signal: int | None  # the one that stopped the run early
+def default_folder(settings: Settings, game: Game) -> Path:
+    return Path("checkpoints", game.label + f"-{settings.method}" * (settings.method != Settings.method))
 
 
-def train(
-    settings: Settings,
-    given: Collection[str] = (),
-    show: Callable[[Status], None] = lambda status: None,
-    method: Method = ALPHAZERO,
-) -> Outcome:
-    """Start the run in `settings.run.dir`, or resume it. `given` names the settings that the user chose."""
-    game, device = settings.game.make(), hardware.choose_device(settings.device)
-    sources = Sources(
-        read_source("net.path", settings.net.path),
-        read_source("train.loss_path", settings.train.loss_path),
-        read_source("train.optimizer_path", settings.train.optimizer_path),
-    )
+def prepare(settings: Settings, given: Collection[str], game: Game) -> Training:
+    """The run that these settings start or resume. `given` names those that the user chose."""
+    if settings.run.games is not None and "run.minutes" not in given:
+        settings = replace(settings, run=replace(settings.run, minutes=None))
+    device, sources = hardware.choose_device(settings.device), Sources.named_in(settings)
     if game.source is not None:
         games.check(game)
-    folder = RunFolder(settings.run.dir or settings.default_folder(game))
+    folder = RunFolder(settings.run.dir or default_folder(settings, game))
     if folder.exists:
-        if "recipe" not in folder.describe()[1]:
-            raise UserError(f"run.dir: {folder.path} is not a self-play run; choose another folder")
         settings = reconciled(settings, given, game, folder)
-    parent = (
-        None if settings.run.from_ is None or folder.checkpoint_names() else RunFolder(settings.run.from_)
-    )
+    refuse_ignored(settings, given)
+    begun = folder.files("checkpoints") or folder.files("state")
+    parent = None if settings.run.from_ is None or begun else RunFolder(settings.run.from_)
     if parent is not None:
         settings = _following(settings, given, game, parent)
     free_search = not folder.exists and not any(key.startswith("search.") for key in given)
-    settings = resolved(settings, game, hardware.cores(), device, free_search)
-    state = State(settings, game, sources, device, folder, method)
+    state = Training(
+        resolved(settings, game, hardware.cores(), device, free_search), game, sources, device, folder.path
+    )
     if parent is not None:
         state.inherit(parent)
-    remote = settings.runtime.address is not None
-    spec = Spec(
-        game, settings, sources.network, ("cuda" if settings.runtime.gpus else "cpu") if remote else device
-    )
+    return state
+
+
+def train(state: Training, show: Show) -> None:
+    """Train until the budget is spent. A signal saves, and is then raised as `signals.Interrupt`."""
+    settings, game, folder, device = state.settings, state.game, state.folder, state.device
+    if settings.runtime.address is not None:
+        device = "cuda" if settings.runtime.gpus else "cpu"
+    spec = Spec(game, settings, state.sources, device)
     warm_up(spec, state.checkpoint())
     with folder:
-        verb = "Resuming" if state.load() else "Starting"
-        net = (
-            "your own network"
-            if sources.network
-            else f"a {settings.net.blocks}x{settings.net.channels} network"
-        )
-        log.info("%s %s in %s, with %s on %s.", verb, game.label, folder.path, net, device)
-        runtime = _runtime(settings, device)
-        try:
-            folder.write_settings(settings, describe_game(game))
-            loop = Loop(state, runtime, spec, show)
-            with _stopping(loop.stop) as signals:  # after Ray starts, since that replaces a handler
-                status = loop.run()
-        finally:
-            runtime.close()
-    return Outcome(folder.path, game, status, next(iter(signals), None))
+        verb = "Resuming" if state.resume() else "Starting"
+        size = f"a {settings.net.blocks}x{settings.net.channels}"
+        net = "your own" if state.sources.network else size
+        log.info("%s %s in %s, with %s network on %s.", verb, game.label, folder.path, net, state.device)
+        with closing(
+            _runtime(settings, state.device)
+        ) as runtime:  # first, since Ray replaces a signal handler
+            folder.write_settings(settings, state.description)
+            Scheduler(state, runtime, spec, show).run()
 
 
-def _following(settings: Settings, given: Collection[str], game: games.Game, parent: RunFolder) -> Settings:
+def _following(settings: Settings, given: Collection[str], game: Game, parent: RunFolder) -> Settings:
     """A run that starts from another has that one's tower and tactics, unless the user chooses them."""
     try:
         newest = checkpoints.read(checkpoints.find(parent.path))
-    except ValueError as error:
+    except UserError as error:
         raise UserError(f"run.from: {error}") from error
     check_game(newest.game, game, str(parent.path), options=False)
-    net = settings.net if "net.tactics" in given else replace(settings.net, tactics=newest.net.tactics)
-    net = replace(net, blocks=net.blocks or newest.net.blocks, channels=net.channels or newest.net.channels)
-    return replace(settings, net=net)
+    names = ("blocks", "channels", "pooling", "tactics")
+    free = [name for name in names if f"net.{name}" not in given or getattr(settings.net, name) is None]
+    return replace(settings, net=replace(settings.net, **{name: getattr(newest.net, name) for name in free}))
 
 
 def _runtime(settings: Settings, device: str) -> Runtime:
-    workers = settings.workers
-    if workers is None and settings.runtime.address is None:
-        workers = min(hardware.cores(), GPU_WORKERS) if device == "cuda" else hardware.cores()
+    workers = settings.workers or default_workers(hardware.cores(), device)
     if settings.runtime.name == "local":
-        return LocalRuntime(workers or 1)
+        return LocalRuntime(workers)
     from azero.runs.ray_runtime import RayRuntime
 
-    return RayRuntime(settings.runtime, workers, device)
-
-
-@contextmanager
-def _stopping(stop: threading.Event) -> Iterator[list[int]]:
-    """Turn Ctrl-C and SIGTERM into a request to save and stop. Yields the list of signals that came."""
-    received: list[int] = []
-
-    def request(number: int, frame: object) -> None:
-        received.append(number)
-        stop.set()
-
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.signal(number, request) for number in numbers}
-    try:
-        yield received
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+    return RayRuntime(settings.runtime, settings.workers if settings.runtime.address else workers, device)

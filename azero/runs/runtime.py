@@ -1,10 +1,17 @@
 """Where workers run. This is the interface, and the local runtime; ray_runtime.py has the other."""
 
 import concurrent.futures
-from collections.abc import Sequence
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import partial
+from queue import SimpleQueue
 from typing import Any, Protocol
 
-from azero.runs.worker import Matches, Play, Report, Spec, Worker
+from azero.runs.worker import Matches, Play, Report, Spec, Worker, settle
+
+CLOSING_SECONDS = 5.0
 
 
 class WorkerLost(Exception):
@@ -12,8 +19,6 @@ class WorkerLost(Exception):
 
 
 class Runtime(Protocol):
-    remote: bool  # whether workers run on other cores than the trainer's
-
     def capacity(self) -> int:
         """How many workers there should be now."""
 
@@ -37,19 +42,26 @@ class Runtime(Protocol):
     def close(self) -> None: ...
 
 
-class _Thread:
+class _Thread(threading.Thread):
+    """Unlike an executor's thread, it cannot keep the process from ending if it hangs."""
+
     def __init__(self, spec: Spec, seed: list[int]) -> None:
-        self.executor = concurrent.futures.ThreadPoolExecutor(1, "worker")
-        self.made = self.executor.submit(Worker, spec, seed)
+        super().__init__(name="worker", daemon=True)
+        self.made: Future[Worker] = Future()
+        self.tasks: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
+        self.tasks.put((self.made, partial(Worker, spec, seed)))
+        self.start()
+
+    def run(self) -> None:
+        while task := self.tasks.get():
+            settle(*task)
 
 
 class LocalRuntime:
     """Threads in this process. Search and inference release the GIL, so they do run side by side."""
 
-    remote = False
-
     def __init__(self, workers: int) -> None:
-        self._workers = workers
+        self._workers, self._ending = workers, list[_Thread]()
 
     def capacity(self) -> int:
         return self._workers
@@ -61,7 +73,9 @@ class LocalRuntime:
         return weights
 
     def submit(self, worker: _Thread, task: Play | Matches, weights: Any) -> Any:
-        return worker.executor.submit(lambda: worker.made.result().work(task, weights))
+        future: Future[Report] = Future()
+        worker.tasks.put((future, lambda: worker.made.result().work(task, weights)))
+        return future
 
     def wait(self, futures: Sequence[Any], timeout: float) -> set[Any]:
         return concurrent.futures.wait(futures, timeout, concurrent.futures.FIRST_COMPLETED).done
@@ -71,9 +85,12 @@ class LocalRuntime:
         return report
 
     def kill(self, worker: _Thread) -> None:
-        worker.executor.shutdown(wait=False, cancel_futures=True)
-        if not worker.made.cancelled() and worker.made.exception() is None:
-            worker.made.result().stop.set()
+        worker.tasks.put(None)
+        worker.made.add_done_callback(lambda made: None if made.exception() else made.result().stop.set())
+        self._ending.append(worker)
 
     def close(self) -> None:
-        pass
+        """A thread that is still in a library's code when Python ends can crash it."""
+        deadline = time.monotonic() + CLOSING_SECONDS
+        for worker in self._ending:
+            worker.join(max(0, deadline - time.monotonic()))

@@ -1,38 +1,32 @@
-"""All that a run has learned and counted, and its passage to and from the run folder."""
+"""What any resumable work has learned, played and counted, and its passage to and from its folder."""
 
 import logging
 from collections import deque
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import asdict, dataclass
+from math import inf
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from azero.alphazero.episodes import Episodes, concatenate
-from azero.alphazero.learner import Learner
-from azero.alphazero.replay import Replay
-from azero.alphazero.settings import Settings
-from azero.network import checkpoint as checkpoints
-from azero.network.checkpoint import Checkpoint, describe_game
-from azero.network.encoding import draw_planes, new_encoder, row_of
-from azero.network.settings import shape_of
-from azero.plugins import Sources
-from azero.runs.folder import RunFolder, as_dict, set_aside
-from azero.runs.ladder import Ladder
-from games import Game
-from games.errors import UserError
+from azero.files import Damaged
+from azero.runs.folder import RunFolder, set_aside
+from games import Game, UserError
+
+if TYPE_CHECKING:
+    from azero.alphazero.learner import Learner
 
 log = logging.getLogger(__name__)
 
-PROBE_SIZE = 64
 MAX_ROLLBACKS = 3
 
 
 @dataclass
 class Counters:
     seconds: float = 0.0  # of work
+    steps: int = 0
     games: int = 0
-    positions: int = 0  # that the learner owes `train.reuse` uses to
+    positions: int = 0  # that the learner must use `train.reuse` times each
     samples: int = 0
     simulations: int = 0
     evaluations: int = 0
@@ -41,189 +35,109 @@ class Counters:
     inference_seconds: float = 0.0  # the network's part of that
     match_seconds: float = 0.0
     starts: int = 0  # each gives the workers new seeds
+    rollbacks: int = 0  # since the weights were last found sound
 
 
-class Method(NamedTuple):
-    """What a run learns by. The learner takes the replay's `lesson`."""
-
-    replay: Callable[[Game, Settings], Replay]
-    learner: type[Learner]
-
-
-def _replay(game: Game, settings: Settings) -> Replay:
-    return Replay(new_encoder(game, *settings.net.inputs), settings.replay)
+def read_games(folder: RunFolder, name: str, game: Game) -> Episodes:
+    episodes = folder.read_replay(name)
+    widths = (len(game.params),), (game.area if game.ownership else 0,)
+    largest = max(episodes.actions.max(initial=0), episodes.targets.max(initial=0))
+    if (episodes.params.shape[1:], episodes.owners.shape[1:]) != widths or largest >= game.actions:
+        raise Damaged(f"{folder.path / 'replay' / name} does not hold games of {game.label}")
+    return episodes
 
 
-ALPHAZERO = Method(_replay, Learner)
+def stored_games(folder: RunFolder, game: Game) -> list[Episodes]:
+    """The games in another run's replay files. That run is only read."""
+    return [read_games(folder, path.name, game) for path in folder.files("replay")]
 
 
 class State:
-    def __init__(
-        self,
-        settings: Settings,
-        game: Game,
-        sources: Sources,
-        device: str,
-        folder: RunFolder,
-        method: Method = ALPHAZERO,
-    ) -> None:
-        self.settings, self.game, self.sources, self.folder = settings, game, sources, folder
-        self.counters, self.ladder = Counters(), Ladder()
-        self.replay = method.replay(game, settings)
-        train = settings.train
-        if settings.in_turns and train.precision == "auto" and device == "cpu":  # which would time both
-            train = replace(train, precision="float32")
-        self.learner = method.learner(shape_of(game, settings.net), train, sources, device, settings.seed)
-        self._description = describe_game(game)
+    def __init__(self, folder: RunFolder, game: Game, learner: "Learner | None" = None) -> None:
+        self.folder, self.game, self._learner = folder, game, learner
+        self.counters = Counters()
+        self.arrays: dict[str, np.ndarray] = {}  # of the work's own, which are saved beside the learner's
         self._unsaved: deque[Episodes] = deque()
         self._unsaved_rows = 0
-        self._files: list[tuple[str, int]] = []  # the replay's, each with its number of positions
-        self._sound, self._rollbacks = self.learner.state(), 0
+        self._files: list[tuple[str, int]] = []  # of games, each with its number of positions
+        self._note_sound()
+
+    def window(self) -> float:
+        """How many of the newest positions are worth keeping."""
+        return inf
+
+    def header(self) -> dict[str, Any]:
+        return {
+            "counters": asdict(self.counters),
+            "learner": self._sound[0],
+            "replay": {"files": self._files},
+        }
 
     def add(self, episodes: Episodes) -> None:
-        self.replay.add(episodes)
         self._unsaved.append(episodes)
         self._unsaved_rows += episodes.rows
         # With many workers, games can leave the window before the next save, and need never be written.
-        while self._unsaved_rows - self._unsaved[0].rows > len(self.replay):
+        while self._unsaved_rows - self._unsaved[0].rows > self.window():
             self._unsaved_rows -= self._unsaved.popleft().rows
 
-    def check_weights(self) -> None:
-        """Go back to the last finite weights if these are not. Raises UserError if that keeps happening."""
-        header, arrays = self.learner.state()
-        if all(np.isfinite(array).all() for array in arrays.values()):
-            self._rollbacks *= header["steps"] == self._sound[0]["steps"]
-            self._sound = header, arrays
-            return
-        self._sound[0]["steps"] = header["steps"]
-        self.learner.restore(*self._sound)
-        self.learner.take_figures()
-        self._rollbacks += 1
-        if self._rollbacks >= MAX_ROLLBACKS:
+    def _note_sound(self) -> None:
+        self._sound = self._learner.state() if self._learner else ({}, {})
+        self._sound_counts = self.counters.steps, self.counters.samples
+
+    def check_weights(self, patience: int = MAX_ROLLBACKS) -> None:
+        """Go back to the last sound weights if these have diverged. Gives up after `patience` times."""
+        learner, counters, sound = self._learner, self.counters, self._sound
+        if learner is not None and learner.steps != sound[0]["steps"]:
+            counts = self._sound_counts
+            self._note_sound()
+            if learner.has_diverged() or not all(np.isfinite(each).all() for each in self._sound[1].values()):
+                learner.restore(*sound)
+                learner.take_figures()
+                self._sound, self._sound_counts = sound, counts
+                counters.steps, counters.samples = counts
+                counters.rollbacks += 1
+                log.warning("Training diverged, and went back to its last sound weights.")
+            else:
+                counters.rollbacks = 0
+        if counters.rollbacks >= patience:
             raise UserError(
-                "the loss keeps becoming infinite or NaN; lower train.rate, or check your own loss or network"
+                "training diverged; start a new run with a lower train.rate and train.muon_rate, "
+                "or check your own loss or network"
             )
-        log.warning("The loss became infinite or NaN, so training went back to its last sound weights.")
-
-    def checkpoint(self) -> Checkpoint:
-        """The network as players get it."""
-        self.check_weights()
-        counters, steps = self.counters, self.learner.steps
-        progress = {
-            "minutes": counters.seconds / 60,
-            "games": counters.games,
-            "steps": steps,
-            "evaluations": counters.evaluations,
-        }
-        # People share checkpoints, so the settings go in without this machine's paths and addresses.
-        settings = {
-            key: value
-            if not isinstance(value, dict)
-            else {k: v for k, v in value.items() if not k.endswith("path")}
-            for key, value in as_dict(self.settings).items()
-            if key != "runtime"
-        }
-        settings["run"] = {"minutes": self.settings.run.minutes, "games": self.settings.run.games}
-        kind = "muzero" if self.settings.net.dynamics else "tower" if self.sources.network is None else "file"
-        weights, notes = self.learner.weights(), {"settings": settings}
-        return Checkpoint(kind, self._description, self.settings.net, weights, self._probe(), progress, notes)
-
-    def _probe(self) -> np.ndarray:
-        rng = np.random.default_rng(self.learner.steps)
-        if len(self.replay):
-            return self.replay.sample(PROBE_SIZE, rng).planes
-        encoder, position, probe = self.replay.encoder, self.game.start(), []
-        for _ in range(PROBE_SIZE):
-            draw_planes(encoder, row_of(encoder, position), position.params, position.to_play)
-            probe.append(encoder.full.copy())
-            position = position.play(int(rng.choice(position.legal_actions())))
-            position = self.game.start() if position.over else position
-        return np.array(probe)
 
     def save(self) -> None:
         """New games go down first, then the state that names them, so a kill at any moment is harmless."""
-        self.check_weights()
-        previous = {name for name, _ in self._files}
+        self.check_weights(patience=2**62)
         if self._unsaved:
             episodes = concatenate(self._unsaved)
             self._files.append((self.folder.add_replay(episodes), episodes.rows))
             self._unsaved, self._unsaved_rows = deque(), 0
-        while len(self._files) > 1 and sum(rows for _, rows in self._files[1:]) >= len(self.replay):
+        needed = self._files[0][0] if self._files else ""  # by the resume point before this one
+        while len(self._files) > 1 and sum(rows for _, rows in self._files[1:]) >= self.window():
             del self._files[0]
-        header = {
-            "counters": asdict(self.counters),
-            "ladder": asdict(self.ladder),
-            "learner": self._sound[0],
-            "replay": {"total": self.replay.total, "files": self._files},
-        }
-        self.folder.add_state(header, self._sound[1], previous | {name for name, _ in self._files})
+        self.folder.add_state(self.header(), self._sound[1] | self.arrays, needed)
 
-    def load(self) -> bool:
-        """Take up from the folder's newest sound state. Returns whether it held anything to take up."""
-        self.folder.verify_checkpoints()
-        names = self.folder.checkpoint_names()
-        header, arrays = next(self.folder.states(repair=True), ({}, {}))
+    def load(self) -> tuple[dict[str, Any], list[Episodes]]:
+        """Take up from the newest sound resume point. Returns its header, and the stored games."""
+        header, arrays = self.folder.newest_state(repair=True)
         if header:
-            self.counters, self.ladder = Counters(**header["counters"]), Ladder(**header["ladder"])
-            self.learner.restore(header["learner"], arrays)
-            self._load_replay(header["replay"])
-        elif names:
-            newest = checkpoints.read(self.folder.checkpoint_path(names[-1]))
-            log.warning(
-                "%s has no saved state, so it goes on from checkpoint %s.", self.folder.path, names[-1]
-            )
-            self.learner.start_from(newest.weights)
-            self.learner.steps, self.counters.games = (
-                int(newest.progress["steps"]),
-                int(newest.progress["games"]),
-            )
-            self.counters.seconds = 60 * newest.progress["minutes"]
-        if names and self.ladder.best not in names:
-            self.ladder.best = names[-1]
-        self._sound = self.learner.state()
-        return bool(header or names)
-
-    def _load_replay(self, stored: dict[str, Any]) -> None:
+            self.counters = Counters(**{"steps": header["learner"].get("steps", 0)} | header["counters"])
+            self.arrays = {name: array for name, array in arrays.items() if "/" not in name}
+            if self._learner:
+                self._learner.restore(header["learner"], arrays)
+            self._note_sound()
+        named = [name for name, _ in header["replay"]["files"]] if header else []
+        # Games that reached the disk after that point are as good as those that it names.
+        later = [path.name for path in self.folder.files("replay") if path.name > max(named, default="")]
         parts = []
-        for name, rows in stored["files"]:
+        for name in named + later:
             try:
-                parts.append(self._fitting(self.folder, name))
-                self._files.append((name, rows))
-            except ValueError as error:
+                parts.append(read_games(self.folder, name, self.game))
+            except Damaged as error:
                 set_aside(self.folder.path / "replay" / name.rpartition("/")[2], error)
-        self.replay.total = stored["total"] - sum(part.rows for part in parts)
-        if parts:
-            self.replay.add(concatenate(parts))
-
-    def _fitting(self, folder: RunFolder, name: str) -> Episodes:
-        episodes, game = folder.read_replay(name), self.game
-        widths = (len(game.params),), (game.area if game.ownership else 0,)
-        largest = max(episodes.actions.max(initial=0), episodes.targets.max(initial=0))
-        if (episodes.params.shape[1:], episodes.owners.shape[1:]) != widths or largest >= game.actions:
-            raise UserError(f"{folder.path / 'replay' / name} does not hold games of {game.label}")
-        return episodes
-
-    def inherit(self, other: RunFolder) -> None:
-        """Start from another run's replay and, if they fit, its weights. That run is only read."""
-        header, _ = next(other.states(repair=False), ({}, {}))
-        parts = [self._fitting(other, name) for name, _ in header["replay"]["files"]] if header else []
-        if parts:
-            self.replay.total = header["replay"]["total"] - sum(part.rows for part in parts)
-            self.add(concatenate(parts))
-        try:
-            theirs, ours = checkpoints.read(checkpoints.find(other.path)), self.replay.encoder
-            encoder = new_encoder(self.game, *theirs.net.inputs)
-            if (encoder.history, encoder.used) != (ours.history, ours.used):
-                raise UserError("its network has other input planes")
-            self.learner.start_from(theirs.weights)
-            log.info("Starting from the weights and %d positions of %s.", len(self.replay), other.path)
-        except ValueError as error:
-            if not parts:
-                raise UserError(f"run.from: {other.path} has no replay, and {error}") from error
-            self.counters.positions = len(self.replay)
-            log.info(
-                "Starting a new network on %d positions of %s, whose own does not fit.",
-                len(self.replay),
-                other.path,
-            )
-        self._sound = self.learner.state()
+                continue
+            self._files.append((name, parts[-1].rows))
+            if name in later:
+                self.counters.games += parts[-1].games
+                self.counters.positions += parts[-1].rows
+        return header, parts

@@ -2,23 +2,29 @@
 
 import threading
 import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
-from azero import hardware
-from azero.alphazero.episodes import Episodes, concatenate
+from azero import hardware, methods
+from azero.alphazero.episodes import Episodes
 from azero.alphazero.selfplay import SelfPlay
 from azero.alphazero.settings import Settings
-from azero.arena.agent import Agent, fitted
+from azero.arena.agent import Agent, new_search
 from azero.arena.match import play_match
-from azero.muzero.inference import make_inference
 from azero.network import checkpoint as checkpoints
-from azero.network.settings import shape_of
-from azero.search.player import Player
+from azero.plugins import Sources
+from azero.search.player import Budget, Player
 from azero.search.settings import SearchSettings
 from azero.search.uct import UCT
 from games import Game
+from games.contract import checker
 
 ANCHOR, ANCHOR_SIMULATIONS = "uct100", 100  # Elo 0 in every run: never change it
+MATCH_SIMULATIONS = 16
+STUCK_SECONDS = 5.0
 
 
 @dataclass(frozen=True)
@@ -27,7 +33,7 @@ class Spec:
 
     game: Game
     settings: Settings
-    network_source: str | None
+    sources: Sources
     device: str
 
 
@@ -53,8 +59,7 @@ class Matches:
 @dataclass
 class Report:
     seconds: float = 0.0
-    version: int = 0
-    episodes: Episodes | None = None
+    games: list[tuple[Episodes, float]] = field(default_factory=list)  # each with its moves' mean version
     simulations: int = 0
     evaluations: int = 0
     inference_seconds: float = 0.0
@@ -62,42 +67,78 @@ class Report:
     results: list[tuple[str, str, int, int, int]] = field(default_factory=list)  # of matches
 
 
+def settle(future: Future[Any], work: Callable[[], Any]) -> None:
+    """Do `work`, and give `future` its result or its error."""
+    try:
+        future.set_result(work())
+    except BaseException as error:
+        future.set_exception(error)
+
+
 class Worker:
-    def __init__(self, spec: Spec, seed: list[int]) -> None:
-        settings, shape = spec.settings, shape_of(spec.game, spec.settings.net)
-        self.spec, self.stop = spec, threading.Event()
+    def __init__(self, spec: Spec, seed: list[int], network: checkpoints.Checkpoint | None = None) -> None:
+        """It plays with `network`, or else with those that come with its tasks."""
+        game, settings = spec.game, spec.settings
+        method = methods.named(network.method if network else settings.method)
+        self.spec, self.stop, self._version = spec, threading.Event(), 0
         precision = settings.net.inference
         if settings.in_turns and precision == "auto":  # which would time them
             precision = "int8" if hardware.has_fast_int8() else "int16"
-        self.inference = make_inference(
-            shape, device=spec.device, threads=1, precision=precision, source=spec.network_source
+        self.inference = method.inference(
+            network.shape(game) if network else method.shape(game, settings.net),
+            device=spec.device,
+            precision=precision,
+            source=spec.sources.network,
         )
-        self.selfplay = SelfPlay(spec.game, settings, fitted(settings.search, shape), self.inference, seed)
+        if network:
+            self.inference.load(network)
+        mcts = new_search(
+            method, game, settings.net.inputs, self.inference, settings.search, spec.sources.selection
+        )
+        self.selfplay = SelfPlay(mcts, settings.play, seed)
 
     def work(self, task: Play | Matches, weights: bytes | None) -> Report:
         """Do a task. `weights`, a checkpoint, comes with the first Play of each version."""
         started = time.perf_counter()
-        if weights is not None:
+        if weights is not None and isinstance(task, Play):
             self.inference.load(checkpoints.read(weights))
-            self.selfplay.forget_answers()
+            self.selfplay.note_new_weights(task.version - self._version)
+            self._version = task.version
         loading = time.perf_counter() - started
-        report = self._play(task) if isinstance(task, Play) else self._matches(task)
+        job = partial(self._play, task) if isinstance(task, Play) else partial(self._matches, task)
+        report = job() if self.spec.game.source is None else self._watched(job)
         report.inference_seconds += loading
         report.seconds = time.perf_counter() - started
         return report
 
+    def _watched(self, job: Callable[[], Report]) -> Report:
+        """A user's rules may raise, or never return. The checker then tries the positions that they had."""
+        future: Future[Report] = Future()
+        threading.Thread(target=settle, args=(future, job), daemon=True).start()
+        checked, count = None, self.selfplay.simulations
+        while not wait([future], STUCK_SECONDS).done:
+            if count == (count := self.selfplay.simulations) != checked:
+                self._check_lines()
+                checked = count
+        if future.exception():
+            self._check_lines()
+        return future.result()
+
+    def _check_lines(self) -> None:
+        for actions, params in self.selfplay.lines():
+            checker.check_line(self.spec.game, actions, params)
+
     def _play(self, task: Play) -> Report:
-        selfplay, deadline = self.selfplay, time.perf_counter() + task.seconds
-        before = selfplay.simulations, selfplay.leaves.evaluations, selfplay.leaves.seconds
+        selfplay, mcts, deadline = self.selfplay, self.selfplay.mcts, time.perf_counter() + task.seconds
+        simulations, evaluations, seconds = selfplay.simulations, mcts.evaluations, mcts.seconds
         ended = selfplay.step()
         while (len(ended) < task.games or time.perf_counter() < deadline) and not self.stop.is_set():
             ended += selfplay.step()
         return Report(
-            version=task.version,
-            episodes=concatenate(ended) if ended else None,
-            simulations=selfplay.simulations - before[0],
-            evaluations=selfplay.leaves.evaluations - before[1],
-            inference_seconds=selfplay.leaves.seconds - before[2],
+            games=[(game, task.version - age) for game, age in ended],
+            simulations=selfplay.simulations - simulations,
+            evaluations=mcts.evaluations - evaluations,
+            inference_seconds=mcts.seconds - seconds,
             back_end=self.inference.name,
         )
 
@@ -115,30 +156,26 @@ class Worker:
             anchor = UCT(ANCHOR_SIMULATIONS, seed)
             anchor.name = name
             return anchor
-        spec, checkpoint = self.spec, checkpoints.read(data)
-        checkpoint.net = replace(checkpoint.net, inference=self.inference.precision)
-        search = SearchSettings(simulations=spec.settings.eval.simulations)
         return Agent(
-            checkpoint,
-            spec.game,
+            checkpoints.read(data),
+            self.spec.game,
             name=name,
-            search=search,
-            device=spec.device,
+            search=SearchSettings(simulations=MATCH_SIMULATIONS),
+            device=self.spec.device,
             seed=seed,
-            network_source=spec.network_source,
+            network_source=self.spec.sources.network,
+            inference=self.inference.precision,
         )
 
 
 def warm_up(spec: Spec, checkpoint: checkpoints.Checkpoint) -> None:
     """Compile what workers run, here and once, so that they all find it in the cache."""
     settings, data = spec.settings, checkpoint.to_bytes()
-    small = replace(
-        settings, play=replace(settings.play, parallel=2), eval=replace(settings.eval, simulations=2)
-    )
+    small = replace(settings, play=replace(settings.play, parallel=2))
     worker = Worker(replace(spec, settings=small, device="cpu"), [0])
     worker.work(Play(0), data)
     for player in (worker.player("", data, 0), worker.player(ANCHOR, None, 0)):
-        player.analyze_many([spec.game.start()] * 2)
-        first = player.analyze(position := spec.game.start())
+        player.analyze_many([spec.game.start()] * 2, Budget(2))
+        first = player.analyze(position := spec.game.start(), 2)
         if not (position := position.play(first.move)).over:
-            player.analyze(position)
+            player.analyze(position, 2)

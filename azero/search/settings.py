@@ -1,36 +1,43 @@
-"""Settings of the PUCT tree."""
+"""Settings of the tree search."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from azero.validation import check_choice, check_ranges
 
 MAX_SIMULATIONS = 10_000_000
+# Each search, with the settings that not every search reads.
+SEARCHES = {
+    "puct": ("noise",),
+    "gumbel": ("candidates", "value_scale"),
+    "apv": ("noise", "lam", "virtual_loss", "expand_after", "rollouts", "rollout_threads"),
+}
 
 
 @dataclass
 class SearchSettings:
     """The defaults are for play. Each training recipe has its own, in configs/recipe."""
 
-    name: str = "puct"  # AlphaZero's (puct), sequential halving at the root (gumbel), or AlphaGo's (apv)
+    name: str = "puct"  # AlphaZero's (puct), sequential halving at the root (gumbel), or with rollouts (apv)
     simulations: int = 400
     c_puct: float = 1.1
     first_play: float | None = 0.15  # an unvisited move starts this far under its parent; None starts it at 0
     score_weight: float = 0.2  # the score's share of the utility, where the network predicts one
     proofs: bool = True  # back up wins, draws and losses as proven
-    candidates: int = 8  # gumbel: how many moves are sampled
-    value_scale: float = 0.5  # gumbel: the scale in σ(q)
-    noise: float = 0.25  # puct and apv, in self-play: Dirichlet noise's share of the root priors
-    concentration: float = 10.83  # that noise's α, summed over the legal moves
     policy: bool = True  # off, the priors are uniform
     prior_temperature: float = 1.0  # divides the policy's logits
-    lam: float = 0.5  # apv: the rollouts' share of a value; the rest is the network's
-    virtual_loss: int = 1  # apv: the lost rollouts that a simulation in flight counts as
-    expand_after: int = 1  # apv: the visits that a leaf needs before search goes below it
-    rollouts: str = "learned"  # apv: by the learned policy where there is one, or uniform
-    rollout_threads: int | None = None  # apv: besides the search's own; default the spare cores, 0 if seeded
+    path: str | None = None  # a Python file with your own select(Q, P, N)
+    noise: float = 0.25  # in self-play: Dirichlet noise's share of the root's priors
+    candidates: int = 8  # how many moves are sampled at the root
+    value_scale: float = 0.5  # the scale in σ(q)
+    lam: float = 0.5  # the rollouts' share of a value; the rest is the network's
+    virtual_loss: int = 1  # the lost rollouts that a simulation in flight counts as
+    expand_after: int = 1  # the visits that a leaf needs before search goes below it
+    rollouts: str = "learned"  # by the learned policy where there is one, or uniform
+    rollout_threads: int | None = None  # besides the search's own; default the spare cores, or 0 if seeded
 
     def __post_init__(self) -> None:
-        check_choice("search", self.name, ("puct", "gumbel", "apv"))
+        check_choice("search", self.name, SEARCHES)
         check_choice("search.rollouts", self.rollouts, ("learned", "uniform"))
         check_ranges(
             self,
@@ -42,10 +49,22 @@ class SearchSettings:
             candidates=(2, 65_536),
             value_scale=(0, 100),
             noise=(0, 1),
-            concentration=(0.01, 10_000),
             prior_temperature=(0.01, 1e6),
             lam=(0, 1),
             virtual_loss=(1, 1000),
             expand_after=(1, MAX_SIMULATIONS),
             rollout_threads=(0, 256),
         )
+
+    def ignored(self, others: Collection[str] = (), exploring: bool = False) -> dict[str, str]:
+        """The settings that have no effect, each with the reason, where `others` may search as well."""
+        read = {setting for name in (self.name, *others) for setting in SEARCHES.get(name, ())}
+        unread = {setting for own in SEARCHES.values() for setting in own} - read
+        reasons = dict.fromkeys(unread, f"with search={self.name}")
+        if not exploring:
+            reasons["noise"] = "outside self-play"
+        if not self.policy:
+            reasons["prior_temperature"] = "with search.policy=false"
+        if self.path is not None:
+            reasons["c_puct"] = "with search.path"
+        return {f"search.{setting}": reason for setting, reason in reasons.items()}

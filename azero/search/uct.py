@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from azero.search.bandit import uncertainty, urgency
+from azero.search.mcts.proofs import prover
 from azero.search.pacing import slices
 from azero.search.player import Analysis, Budget, Candidate, Player
 from games import Game, Position
@@ -80,23 +81,28 @@ def _try_child(tree: Tree, node: Any, rng: np.ndarray) -> int:
     return child
 
 
+@inline_kernel
+def _worth(tree: Tree, node: Any, i: int) -> float:
+    known = i < node.tried and tree.nodes[node.first + i].result != ONGOING
+    return node.sign * tree.nodes[node.first + i].result if known else math.nan
+
+
+_proving_move = prover(_worth)
+
+
 @lean_kernel
 def _prove(tree: Tree, path: np.ndarray, depth: int) -> None:
     """Carry the exact result at the end of the path as far up as it holds."""
-    while depth > 0:
-        child, parent = path[depth], tree.nodes[path[depth - 1]]
-        best = parent.sign * tree.nodes[child].result
-        if best < 1:
+    for level in range(depth, 0, -1):
+        child, parent = path[level], tree.nodes[path[level - 1]]
+        worth = parent.sign * tree.nodes[child].result
+        if worth < 1:
             tree.mean[child] = SETTLED
-            parent.can_draw |= best == 0
-            if parent.tried < parent.count:
-                return
-            for sibling in range(parent.first, parent.first + parent.count):
-                if tree.nodes[sibling].result == ONGOING:
-                    return
-                best = max(best, parent.sign * tree.nodes[sibling].result)
-        parent.result = parent.sign * best
-        depth -= 1
+            parent.can_draw |= worth == 0
+        move = _proving_move(tree, parent, parent.count)
+        if move < 0:
+            return
+        parent.result = tree.nodes[parent.first + move].result
 
 
 @lean_kernel

@@ -1,8 +1,6 @@
 # @package _global_
-# The fast recipe, with learned rules (Schrittwieser et al., 2020).
+# The fast recipe, with less training, since each of MuZero's samples is several positions.
 recipe: muzero
-net:
-  dynamics: true
 train:
   reuse: 1.5
   batch: 96

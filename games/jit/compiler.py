@@ -57,6 +57,11 @@ def inline_kernel(function: F) -> F:
     return _compile(function, _nrt=False, forceinline=True)
 
 
+def view_kernel(function: F) -> F:
+    """A function that returns a view of its argument. It is written into its callers, so nothing is copied."""
+    return _compile(function, inline="always")
+
+
 def _flat_array(context: Any, builder: Any, kind: Any, data: Any, length: Any) -> Any:
     item = context.get_data_type(kind.dtype)
     size = context.get_constant(types.intp, context.get_abi_sizeof(item))

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 import games
 from azero.alphago import apv
+from azero.alphago.tallies import TALLY, WORDS
 from azero.alphazero.selfplay import SelfPlay
-from azero.alphazero.settings import PlaySettings, Settings, resolved
-from azero.network.encoding import new_encoder
-from azero.search.mcts.expansion import Outputs
+from azero.alphazero.settings import PlaySettings, Settings
+from azero.network.encoding import Outputs, new_encoder
+from azero.runs.sizing import resolved
 from azero.search.mcts.searcher import Searcher
 from azero.search.player import Budget
 from azero.search.settings import SearchSettings
@@ -30,7 +31,7 @@ def stub(game, value=0.0):
 
 def searcher(game=GO, value=0.0, seed=0, evaluator=None, **changes):
     settings = SearchSettings("apv", score_weight=0, **changes)
-    return Searcher(game, new_encoder(game, 0, True), evaluator or stub(game, value), settings, seed)
+    return Searcher(apv.APV(game, new_encoder(game, 0, True), evaluator or stub(game, value), settings), seed)
 
 
 def search(searcher, position, simulations=300):
@@ -40,8 +41,9 @@ def search(searcher, position, simulations=300):
 
 
 def live(searcher):
-    used = searcher.forest.trees["nodes"][0]
-    return searcher.forest.nodes[0, :used], searcher.forest.tallies[0, :used]
+    forest = searcher.mcts.forest
+    used = forest.statuses["nodes"][0]
+    return forest.nodes[0, :used], forest.states[0, :used, -WORDS:].copy().view(TALLY)[:, 0]
 
 
 @given(st.floats(0, 1), st.integers(1, 20), st.integers(1, 3), st.integers(0, 2))
@@ -55,13 +57,13 @@ def test_every_value_is_the_mix_of_two_separate_means(lam, expand_after, virtual
         nodes, tallies = live(each)
         assert analysis.simulations == 300 and not nodes["pending"].any()
         network, rollouts = (
-            tallies["network_value"] / tallies["evaluations"],
-            tallies["rollout_value"] / nodes["visits"],
+            tallies["Z_v"] / tallies["N_v"],
+            tallies["Z_r"] / nodes["N"],
         )
-        assert nodes["value_sum"] / nodes["visits"] == pytest.approx((1 - lam) * network + lam * rollouts)
-        below = np.bincount(nodes["parent"][1:], nodes["visits"][1:], len(nodes))
+        assert nodes["Z"] / nodes["N"] == pytest.approx((1 - lam) * network + lam * rollouts)
+        below = np.bincount(nodes["parent"][1:], nodes["N"][1:], len(nodes))
         inner = (below > 0) & (nodes["depth"] > 0)
-        assert ((nodes["visits"] - below)[inner] >= expand_after).all()
+        assert ((nodes["N"] - below)[inner] >= expand_after).all()
         position = position.play(analysis.move)
 
 
@@ -69,15 +71,15 @@ def test_a_leaf_asks_the_network_once_however_often_it_is_rolled_out():
     each = searcher(expand_after=1000)
     search(each, GO.start())
     nodes, tallies = live(each)
-    assert nodes["depth"].max() == 1 and (tallies["evaluations"][1:] == 1).all()
-    assert each.rollouts.count == nodes["visits"][0] == 301
+    assert nodes["depth"].max() == 1 and (tallies["N_v"][1:] == 1).all()
+    assert each.mcts.rollouts == nodes["N"][0] == 301
 
 
 def test_no_rollout_runs_at_lambda_0(monkeypatch):
     monkeypatch.setattr(apv, "roll_out", None)
     each = searcher(lam=0, value=0.5)
     assert sum(candidate.visits for candidate in search(each, GO.start()).candidates) == 300
-    assert each.rollouts.count == 0
+    assert each.mcts.rollouts == 0
 
 
 def test_the_value_head_is_unused_at_lambda_1():
@@ -136,8 +138,11 @@ def test_proofs_hold_in_a_game_without_a_playout_policy():
 def test_self_play(threads):
     settings = resolved(Settings(play=PlaySettings(parallel=4)), GO, 1, "cpu")
     search = replace(settings.search, name="apv", rollout_threads=threads, expand_after=2)
-    selfplay, ended = SelfPlay(GO, settings, search, stub(GO), [0]), []
+    selfplay, ended = (
+        SelfPlay(apv.APV(GO, new_encoder(GO, 0, True), stub(GO), search), settings.play, [0]),
+        [],
+    )
     while len(ended) < 6:
-        ended += selfplay.step()
+        ended += [game for game, _ in selfplay.step()]
     assert all(each.consistent and each.rows and (np.abs(each.values) <= 1).all() for each in ended)
     assert any(each.values[:3].any() for each in ended)  # the stub says 0, so this is the rollouts' doing

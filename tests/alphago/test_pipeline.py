@@ -9,14 +9,13 @@ from hypothesis import strategies as st
 
 import azero
 import games
-from azero.alphago import examples, policy_play, stages, workshop
+from azero.alphago import examples, policy_play, stages
 from azero.cli import selfplay
 from azero.cli.alphago import main
 from azero.network import checkpoint
-from azero.network.encoding import new_encoder
-from azero.network.models import as_input, make_model
-from azero.network.settings import shape_of
-from azero.search.mcts.expansion import Outputs
+from azero.network.backends.models import as_input
+from azero.network.encoding import Outputs, new_encoder
+from azero.runs import loop
 from azero.search.settings import SearchSettings
 from games import sgf
 
@@ -71,15 +70,12 @@ def test_the_stages_learn_and_bad_games_are_named(run):
 def test_the_checkpoint_takes_priors_from_one_network_and_values_from_another(run):
     position = GO.start().play("C3")
     whole, policy, value = (
-        azero.load(path, device="cpu")
+        azero.load(path, device="cpu", inference="float")
         for path in (run, run / "supervised.safetensors", run / "value.safetensors")
     )
-    for agent in (whole, policy, value):
-        agent.inference.precision = "float"
-        agent.inference.load(agent.checkpoint)
     mixed, priors, judged = (agent.evaluate([position])[0] for agent in (whole, policy, value))
     assert mixed.policy == priors.policy != judged.policy and mixed.value == judged.value != priors.value
-    assert whole.checkpoint.rollout is not None and policy.checkpoint.rollout is None
+    assert "rollout/weights" in whole.checkpoint.extras and not policy.checkpoint.extras
     for search in (
         SearchSettings("apv"),
         SearchSettings("gumbel"),
@@ -96,7 +92,7 @@ def test_a_finished_run_stays_as_it_is_and_refuses_other_settings(run):
     main([f"run.dir={run}"])
     after = checkpoint.read(checkpoint.find(run))
     assert before.progress == after.progress
-    assert all((after.value_weights[name] == weight).all() for name, weight in before.value_weights.items())
+    assert all((after.extras[name] == weight).all() for name, weight in before.extras.items())
     with pytest.raises(ValueError, match="contradicts"):
         main([f"run.dir={run}", "net.blocks=2"])
 
@@ -111,7 +107,7 @@ def test_an_interrupted_stage_resumes(tmp_path, collection, monkeypatch):
             raise KeyboardInterrupt
         step(learner, *rest)
 
-    monkeypatch.setattr(workshop, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(loop, "SAVE_SECONDS", 0)
     monkeypatch.setattr(stages.Learner, "step", counted)
     with pytest.raises(KeyboardInterrupt):
         main(arguments)
@@ -237,7 +233,7 @@ def test_the_temperature_falls_when_favourite_moves_win_and_only_the_policy_chan
     assert stages.temperature_gradient(lesson) == pytest.approx(np.log(4) / 2)
     stored = checkpoint.read(run / "supervised.safetensors")
     tower, planes = (
-        make_model(shape_of(GO, stored.net), None, stored.weights),
+        azero.Agent(stored, GO).module(),
         as_input(torch.tensor(stored.probe)),
     )
     before = tower(planes)

@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -9,18 +7,23 @@ from hypothesis import strategies as st
 
 import azero
 import games
+from azero.files import pack, unpack
 from azero.network import checkpoint as checkpoints
 from azero.network import inference
-from azero.network.backends import simd
+from azero.network.backends import int16, simd
+from azero.network.backends.models import as_input, make_model, weights_of
 from azero.network.backends.pytorch import padded
 from azero.network.checkpoint import Checkpoint
-from azero.network.models import as_input, make_model, weights_of
+from azero.network.layers import KINDS, Layer, tower
 from azero.network.settings import NetSettings, Shape
 
 SHAPES = {
-    "go": Shape(5, 5, 16, 1, 1, True, True, 2, 32),
-    "planes": Shape(4, 7, 4, 3, 0, False, False, 1, 16),
-    "flat": Shape(3, 5, 4, 0, 40, False, True, 1, 12),
+    "go": Shape(5, 5, 16, 1, 1, True, True, tower(2, 32)),
+    "planes": Shape(4, 7, 4, 3, 0, False, False, tower(1, 16)),
+    "flat": Shape(3, 5, 4, 0, 40, False, True, tower(1, 12)),
+    "every layer": Shape(
+        6, 5, 8, 1, 1, True, True, (*tower(2, 16, pooling=2), Layer("convolution", "last", 16))
+    ),
 }
 
 
@@ -37,7 +40,10 @@ def opinionated(shape):
         for layer in (model.per_cell, model.whole):
             layer.weight *= 30
             layer.bias.normal_()
-    return model.eval(), Checkpoint("tower", {}, NetSettings(), weights_of(model), probe)
+        for name, weight in model.named_parameters():
+            if ".shift." in name:
+                weight.normal_(std=0.3)
+    return model.eval(), Checkpoint("alphazero", {}, NetSettings(), shape.layers, weights_of(model), probe)
 
 
 def loaded(shape, checkpoint, precision, device="cpu"):
@@ -47,8 +53,13 @@ def loaded(shape, checkpoint, precision, device="cpu"):
 
 
 @pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
-@pytest.mark.parametrize(("precision", "tolerance"), [("float", 1e-5), ("int8", 0.05)])
-def test_onnx_computes_what_torch_does(shape, precision, tolerance):
+@pytest.mark.parametrize(
+    ("precision", "tolerance"), [("float", 1e-5), ("int16", 0.005), ("int8", 0.05), ("torch", 1e-5)]
+)
+def test_every_back_end_computes_what_torch_does(shape, precision, tolerance):
+    assert {layer.kind for layer in SHAPES["every layer"].layers} == set(KINDS)
+    if precision == "int16" and not int16.suits(shape):
+        pytest.skip("int16 needs AVX2, and channels in sixteens")
     model, checkpoint = opinionated(shape)
     evaluator, unseen = loaded(shape, checkpoint, precision), 255 - checkpoint.probe[:9]
     assert evaluator.name == precision
@@ -103,11 +114,15 @@ def test_the_documented_api(untrained):
 
 
 def edited(path, change):
-    with safetensors.safe_open(path, "np") as file:
-        header = json.loads(file.metadata()["azero"])
-    arrays = safetensors.numpy.load_file(path)
+    header, arrays = unpack("checkpoint", path)
     change(header, arrays)
-    return safetensors.numpy.save(arrays, {"azero": json.dumps(header)})
+    return pack("checkpoint", header, arrays)
+
+
+def zeroed(path):
+    data = bytearray(path.read_bytes())
+    data[-9000:-8000] = bytes(1000)
+    return bytes(data)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +134,10 @@ def edited(path, change):
         (lambda path: safetensors.numpy.save({"a": np.zeros(1)}), "not an azero checkpoint"),
         (lambda path: edited(path, lambda h, a: h.update(format=99)), "newer azero"),
         (lambda path: edited(path, lambda h, a: h["net"].update(channels=10**9)), "net.channels"),
-        (lambda path: edited(path, lambda h, a: h["net"].update(blocks=50)), "do not fit"),
+        (lambda path: edited(path, lambda h, a: h["layers"].append(["residual", "more", 16])), "do not fit"),
+        (lambda path: edited(path, lambda h, a: h["layers"].append(["build", "x", 16])), "unknown"),
+        (lambda path: edited(path, lambda h, a: h.update(method="os.system")), "method"),
+        (zeroed, "checksum"),
         (lambda path: edited(path, lambda h, a: h["game"]["options"].update(size=10**6)), "game.size"),
         (lambda path: edited(path, lambda h, a: a["whole.bias"].fill(np.nan)), "not finite"),
     ],

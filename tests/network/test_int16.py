@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,23 +14,27 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from azero.network.backends import int16, simd, winograd
+from azero.network.backends.models import as_input, make_model, weights_of
 from azero.network.checkpoint import Checkpoint
 from azero.network.inference import Inference
-from azero.network.models import as_input, make_model, weights_of
+from azero.network.layers import tower
 from azero.network.settings import NetSettings, Shape
 
-pytestmark = pytest.mark.skipif(not simd.HAS_INT16, reason="needs AVX2")
+needs_avx2 = pytest.mark.skipif(not simd.HAS_INT16, reason="needs AVX2")
 sides, widths = st.integers(1, 13), st.sampled_from([16, 32, 48])
 
 
+@needs_avx2
 @settings(max_examples=25, deadline=None)
 @given(st.integers(1, 40), sides, sides, st.sampled_from([4, 16, 36]), st.integers(1, 4), widths)
 def test_inference_is_torchs_from_several_threads(boards, rows, cols, planes, blocks, channels):
     torch.manual_seed(0)
-    shape = Shape(rows, cols, planes, 1, 1, True, True, blocks, channels)
+    shape = Shape(rows, cols, planes, 1, 1, True, True, tower(blocks, channels))
     model, inference = make_model(shape, None), Inference(shape, device="cpu", threads=1, precision="int16")
     inputs = np.random.default_rng(0).integers(256, size=(4, boards, rows, cols, planes), dtype="u1")
-    inference.load(Checkpoint("tower", {}, NetSettings(), weights_of(model), np.concatenate(inputs)))
+    inference.load(
+        Checkpoint("alphazero", {}, NetSettings(), shape.layers, weights_of(model), np.concatenate(inputs))
+    )
     assert inference.name == "int16"
     with ThreadPoolExecutor(2) as pool:
         answers = list(pool.map(inference, inputs))
@@ -38,6 +43,7 @@ def test_inference_is_torchs_from_several_threads(boards, rows, cols, planes, bl
             assert getattr(answer, head) == pytest.approx(expected.detach().numpy(), abs=5e-4)
 
 
+@needs_avx2
 @settings(max_examples=40, deadline=None)
 @given(st.integers(0, 10**6), st.sampled_from([16, 128, 512]), st.sampled_from([-3, 0, 3]), st.booleans())
 def test_the_most_extreme_inputs_overflow_nothing(seed, channels, lean, full):
@@ -57,8 +63,9 @@ def test_the_most_extreme_inputs_overflow_nothing(seed, channels, lean, full):
     assert np.abs(sums * steps - exact.permute(0, 2, 3, 1).numpy()).max() < 0.01 * exact.abs().max()
 
 
+@needs_avx2
 def test_weights_or_inputs_of_another_size_are_refused():
-    shape, ranges = Shape(3, 3, 4, 1, 0, False, False, 1, 16), defaultdict(lambda: (0, 1))
+    shape, ranges = Shape(3, 3, 4, 1, 0, False, False, tower(1, 16)), defaultdict(lambda: (0, 1))
     weights = weights_of(make_model(shape, None))
     with pytest.raises(ValueError, match="inputs of shape"):
         int16.Int16Evaluator(shape, weights, ranges)(np.zeros((1, 3, 3, 64), np.uint8))
@@ -67,6 +74,7 @@ def test_weights_or_inputs_of_another_size_are_refused():
         int16.Int16Evaluator(shape, weights, ranges)
 
 
+@needs_avx2
 @pytest.mark.parametrize(
     ("features", "instruction"),
     [("+avx512bw", r"vpmaddwd.*zmm"), ("+avx512bw,+avx512vnni", r"vpdpwssd.*zmm")],
@@ -83,5 +91,14 @@ assert re.search({instruction!r}, convolve.inspect_asm(signature))
     target = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": "+avx2," + features}
     done = subprocess.run(
         [sys.executable, "-c", code], env=os.environ | target | {"NUMBA_CACHE_DIR": tmp_path}
+    )
+    assert done.returncode == 0
+
+
+@pytest.mark.parametrize(("lanes", "rows"), [(8, 4), (16, 8)], ids=["AVX2", "AVX-512"])
+def test_each_vector_geometry_convolves_rightly_on_any_processor(tmp_path, lanes, rows):
+    script = Path(__file__).with_name("geometry.py")
+    done = subprocess.run(
+        [sys.executable, script, str(lanes), str(rows)], env=os.environ | {"NUMBA_CACHE_DIR": tmp_path}
     )
     assert done.returncode == 0

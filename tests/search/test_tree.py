@@ -11,10 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import games
-from azero.network.encoding import new_encoder
-from azero.search.mcts import gumbel as roots
-from azero.search.mcts import tree
-from azero.search.mcts.expansion import Outputs
+from azero.network.encoding import Outputs, new_encoder
+from azero.search.mcts import puct, tree
+from azero.search.mcts.search import MCTS
 from azero.search.mcts.searcher import Searcher
 from azero.search.player import Budget
 from azero.search.settings import SearchSettings
@@ -31,7 +30,7 @@ def searcher(game, logits=0.0, value=0.0, seed=0, **settings):
         return Outputs(policy, values.astype(np.float32), np.zeros(count, np.float32), np.zeros((count, 0)))
 
     settings = SearchSettings(score_weight=0, **settings)
-    return Searcher(game, new_encoder(game, 0, True), network, settings, seed)
+    return Searcher(MCTS(game, new_encoder(game, 0, True), network, settings), seed)
 
 
 def search(searcher, position, simulations=None, **limits):
@@ -101,7 +100,7 @@ def test_an_immediate_win_is_seen_however_blind_the_network_is_to_it():
 
 def test_a_tiny_temperature_does_not_overflow():
     rng, visits = new_rng(0), np.array([800.0, 799.0, 1.0])
-    counts = np.bincount([roots.sample(visits, 0.001, rng) for _ in range(4000)], minlength=3)
+    counts = np.bincount([puct.sample(visits, 0.001, rng) for _ in range(4000)], minlength=3)
     assert counts / 4000 == pytest.approx([0.777, 0.223, 0], abs=0.02)
 
 
@@ -123,11 +122,11 @@ def test_root_noise_is_normalised_and_varies_with_the_seed_even_on_a_kept_root()
     for seed in (1, 2):
         one = searcher(position.game, logits, seed=seed)
         move = search(one, position, 100).move
-        tree.keep_subtree(one.forest, 0, position.action_of(move), 1000)
-        before = one.forest.edges[0, :7]["prior"].copy()
-        tree.begin(one.forest, 0, 10, True, tree.NO_LIMIT)
-        roots.prepare(one.forest, 0)
-        found.append(one.forest.edges[0, :7]["prior"] - 0.75 * before)
+        tree.keep_subtree(one.mcts.forest, 0, position.action_of(move), 1000)
+        before = one.mcts.forest.edges[0, :7]["P"].copy()
+        tree.begin(one.mcts.forest, 0, 10, True, tree.NO_LIMIT)
+        one.mcts.step(1, tree.NO_LIMIT)
+        found.append(one.mcts.forest.edges[0, :7]["P"] - 0.75 * before)
         assert (before.sum(), found[-1].sum()) == pytest.approx((1, 0.25), abs=1e-5)
     assert not np.allclose(*found, atol=0.005)
 
@@ -147,7 +146,7 @@ def test_a_kept_subtree_is_whole(seed):
         if not position.over and not one.analysis(0).proven:
             kept = search(one, position, 0)
             assert kept.proven or sum(each.visits for each in kept.candidates) == best.visits - 1
-            assert not one.forest.nodes[0, : one.forest.trees[0]["nodes"]]["pending"].any()
+            assert not one.mcts.forest.nodes[0, : one.mcts.forest.statuses[0]["nodes"]]["pending"].any()
             for candidate in kept.candidates:  # every line is legal, superko included
                 functools.reduce(games.Position.play, candidate.line, position)
 

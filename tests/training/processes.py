@@ -13,7 +13,7 @@ from azero.runs.folder import RunFolder
 SCRIPT = Path(__file__).parents[2] / "scripts" / "selfplay.py"
 SMALL = ["game=connect4", "net.blocks=1", "net.channels=16", "train.batch=64", "device=cpu"]
 # Saves are how these tests see progress, so most of them ask for one a second.
-EAGER = "from azero import cli; from azero.training import loop; loop.SAVE_SECONDS = 1; cli.main()"
+EAGER = "from azero import cli; from azero.runs import loop; loop.SAVE_SECONDS = 1; cli.main()"
 
 
 def wait_for(condition, what, seconds=180):
@@ -89,8 +89,8 @@ class Run:
 
     def saved(self):
         """The counters of the last save."""
-        with contextlib.suppress(StopIteration, FileNotFoundError):
-            return next(RunFolder(self.folder).states(repair=False))[0]["counters"]
+        with contextlib.suppress(KeyError, FileNotFoundError):
+            return RunFolder(self.folder).newest_state()[0]["counters"]
         return {"games": 0, "seconds": 0}
 
     def plays_on(self):

@@ -20,7 +20,7 @@ GAMES = [path.stem for path in (ROOT / "configs" / "game").glob("*.yaml") if pat
 
 
 def state_of(folder):
-    return next(RunFolder(folder).states(repair=False))
+    return RunFolder(folder).newest_state()
 
 
 def newest(folder):
@@ -154,7 +154,7 @@ def test_a_folder_of_other_things_or_in_use_is_refused(selfplay, refused, tmp_pa
     with RunFolder(selfplay()):
         assert "another run is using" in refused()
     (tmp_path / "run" / "settings.yaml").write_text("reinforce: {}")  # as `azero alphago` leaves it
-    assert "not a self-play run" in refused()
+    assert "is a run of azero alphago" in refused()
 
 
 @pytest.mark.parametrize(
@@ -186,7 +186,8 @@ def test_run_from_takes_the_replay_and_the_weights_that_fit(selfplay, refused):
 def test_old_checkpoints_are_thinned_evenly(untrained, tmp_path):
     checkpoint, folder = checkpoints.read(untrained(games.make("tictactoe"))), RunFolder(tmp_path)
     for _ in range(100):
-        folder.add_checkpoint(checkpoint, 12, "000033")
+        folder.add_checkpoint(checkpoint)
+        folder.thin(12, ["000033"])
     kept = [int(name) for name in folder.checkpoint_names()]
     assert (len(kept), kept[0], kept[-5:]) == (12, 0, [95, 96, 97, 98, 99])
     assert 33 in kept
@@ -242,7 +243,7 @@ def test_a_worker_that_always_fails_stops_the_run_with_its_own_error(refused, mo
     def fail(*arguments):
         raise RuntimeError("the card is on fire")
 
-    monkeypatch.setattr("azero.alphazero.selfplay.SelfPlay._episode", fail)
+    monkeypatch.setattr("azero.alphazero.selfplay.SelfPlay._finish", fail)
     assert "RuntimeError: the card is on fire" in refused()
 
 
@@ -256,10 +257,10 @@ def test_bench_reports_every_part(tmp_path, monkeypatch, capsys):
 
 def test_a_long_run_searches_wider_unless_its_search_was_chosen(selfplay, monkeypatch):
     def simulations(*overrides, folder):
-        return RunFolder(selfplay(*overrides, folder=folder)).describe()[1]["search"]["simulations"]
+        return RunFolder(selfplay(*overrides, folder=folder)).describe()[1]["search.simulations"]
 
     assert simulations(folder="short") == 24
-    monkeypatch.setattr("azero.alphazero.settings.WIDE_RUN", 0)
+    monkeypatch.setattr("azero.runs.sizing.WIDE_RUN", 0)
     assert simulations(folder="long") == 48
     assert simulations("run.games=30", folder="short") == 24
     assert simulations("search.simulations=24", folder="chosen") == 24

@@ -21,7 +21,7 @@ def test_a_stored_run_plays_and_resumes_whole(version, tmp_path, caplog):
     (opinion,) = agent.evaluate([agent.game.start().play("B2").play("C3")], symmetries=1)
     expected = float((folder / "value.txt").read_text())  # this would notice a change to the input planes
     assert opinion.value == pytest.approx(expected, abs=1e-4)
-    before = next(RunFolder(folder).states(repair=False))[0]
+    before = RunFolder(folder).newest_state()[0]
     main(
         [
             "selfplay",
@@ -33,7 +33,7 @@ def test_a_stored_run_plays_and_resumes_whole(version, tmp_path, caplog):
             f"run.dir={folder}",
         ]
     )
-    after = next(RunFolder(folder).states(repair=False))[0]
+    after = RunFolder(folder).newest_state()[0]
     assert after["counters"]["games"] == 50
     assert after["learner"]["steps"] > before["learner"]["steps"] > 0
     assert after["replay"]["files"][: len(before["replay"]["files"])] == before["replay"]["files"]

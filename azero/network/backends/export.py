@@ -1,37 +1,79 @@
-"""A user's own network as ONNX, by torch's exporter and ONNX Runtime's quantiser."""
+"""A torch module as ONNX, by torch's exporter and ONNX Runtime's quantiser."""
 
 import io
 import logging
+import os
 import tempfile
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from azero.network.backends.models import as_input
 from azero.network.backends.onnx_runtime import int8_weight_max
-from azero.network.models import as_input
-from azero.search.mcts.expansion import Outputs
-from games.errors import UserError
+from azero.network.encoding import Outputs
 
 _EXPORTING = threading.Lock()  # torch's exporter keeps its state in globals
+_exported: set[type] = set()
 
 
-class _OnBytes(nn.Module):
-    def __init__(self, model: nn.Module) -> None:
+class _Heads(nn.Module):
+    def __init__(self, model: nn.Module, on_bytes: bool) -> None:
         super().__init__()
-        self.model = model
+        self.model, self.on_bytes = model, on_bytes
 
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
-        outputs = self.model(as_input(planes))
+        outputs = self.model(as_input(planes) if self.on_bytes else planes)
         return {head: outputs[head] for head in Outputs._fields if head in outputs}
 
 
-def to_onnx(model: nn.Module, probe: np.ndarray) -> bytes:
-    wrapped, sample, file = _OnBytes(model).eval(), torch.tensor(probe[:3]), io.BytesIO()
-    with _EXPORTING, warnings.catch_warnings(action="ignore"), torch.no_grad():
+def on_bytes(model: nn.Module, probe: np.ndarray) -> bytes:
+    """A graph that takes what search gives: bytes (batch, rows, cols, planes)."""
+    return _traced(_Heads(model, True).eval(), torch.tensor(probe[:3]))
+
+
+def on_floats(model: nn.Module, probe: np.ndarray) -> bytes:
+    """A graph that takes what the module does."""
+    return _traced(_Heads(model, False).eval(), as_input(torch.tensor(probe[:3])).contiguous())
+
+
+def reason(error: Exception) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+
+
+@contextmanager
+def _silenced(kind: type) -> Iterator[None]:
+    """When an export fails, torch writes the whole graph to standard output, from C++ and unasked.
+
+    Other threads may be printing, so this lasts only until a network of that `kind` has been exported.
+    """
+    if kind in _exported:
+        yield
+        return
+    output = os.dup(1)
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+    try:
+        yield
+        _exported.add(kind)
+    finally:
+        os.dup2(output, 1)
+        os.close(output)
+
+
+def _traced(wrapped: _Heads, sample: Tensor) -> bytes:
+    file = io.BytesIO()
+    with (
+        _EXPORTING,
+        _silenced(type(wrapped.model)),
+        warnings.catch_warnings(action="ignore"),
+        torch.no_grad(),
+    ):
         # A trace that freezes a branch on the data would be silently wrong.
         warnings.simplefilter("error", torch.jit.TracerWarning)
         heads = list(wrapped(sample))
@@ -55,7 +97,7 @@ def check_agrees(model: nn.Module, probe: np.ndarray, exported: Outputs) -> None
     if not all(
         np.allclose(outputs[head], getattr(exported, head), atol=0.01) for head in ("policy", "value")
     ):
-        raise UserError("the exported network gives other answers")
+        raise ValueError("the exported network gives other answers")
 
 
 def quantised(plain: bytes, probe: np.ndarray) -> bytes | None:

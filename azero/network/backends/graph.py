@@ -1,4 +1,4 @@
-"""The tower as an ONNX graph, in float or int8, built straight from its weights.
+"""A list of layers and its heads as an ONNX graph, in float or int8, built straight from its weights.
 
 This takes milliseconds and no torch, where exporting and quantising take a third of a second. That
 matters, since self-play gets new weights every few seconds.
@@ -11,7 +11,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from azero.network.encoding import BYTE_MAX
-from azero.network.settings import LATENT_MAX, NORM_EPSILON, Shape
+from azero.network.settings import NORM_EPSILON, Shape
 
 Ranges = Mapping[str, tuple[float, float]]  # the lowest and highest value of each named activation
 ORT = "com.microsoft"
@@ -25,7 +25,6 @@ class FloatGraph:
 
     def __init__(self, shape: Shape, weights: Mapping[str, np.ndarray]) -> None:
         self.shape, self.weights = shape, weights
-        self.depth = shape.planes if self.INPUT == TensorProto.UINT8 else shape.channels
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
         self.activations: list[str] = []  # those that int8 needs a range for
@@ -64,8 +63,13 @@ class FloatGraph:
     def add_relu(self, x: str, y: str, name: str) -> str:
         return self.watch(self.op("Relu", self.op("Add", x, y), name=name))
 
-    def pool(self, x: str) -> str:
-        return self.watch(self.op("GlobalAveragePool", x, name="pooled"))
+    def mean(self, x: str, name: str) -> str:
+        """Over the board, as float (batch, channels)."""
+        return self.op("Flatten", self.watch(self.op("GlobalAveragePool", x, name=name)))
+
+    def spread(self, x: str, name: str) -> str:
+        """Float (batch, channels) as an activation of one cell, which can be added to every cell."""
+        return self.watch(self.op("Unsqueeze", x, np.array([2, 3]), name=name))
 
     def by_cell(self, x: str) -> str:
         """`x` as float (batch, rows, cols, channels)."""
@@ -78,11 +82,20 @@ class FloatGraph:
     def columns(self, x: str, start: int, stop: int, name: str = "") -> str:
         return self.op("Slice", x, np.array([start]), np.array([stop]), np.array([1]), name=name)
 
+    def convolution(self, x: str, name: str) -> str:
+        return self.conv(x, name)
+
+    def residual(self, x: str, name: str) -> str:
+        return self.add_relu(x, self.conv(self.conv(x, f"{name}.first"), f"{name}.second", relu=False), name)
+
+    def pooling(self, x: str, name: str) -> str:
+        squeezed = self.op("Relu", self.linear(self.mean(x, f"{name}.mean"), f"{name}.squeeze"))
+        return self.add_relu(x, self.spread(self.linear(squeezed, f"{name}.shift"), f"{name}.shift"), name)
+
     def trunk(self) -> str:
-        x = self.conv(self.input(), "stem")
-        for block in range(self.shape.blocks):
-            branch = self.conv(self.conv(x, f"blocks.{block}.first"), f"blocks.{block}.second", relu=False)
-            x = self.add_relu(x, branch, f"blocks.{block}")
+        x = self.input()
+        for layer in self.shape.layers:
+            x = getattr(self, layer.kind)(x, layer.name)
         return x
 
     def build(self, watched: bool = False) -> bytes:
@@ -90,8 +103,10 @@ class FloatGraph:
         shape, area = self.shape, self.shape.rows * self.shape.cols
         x = self.trunk()
         summary = self.conv(x, "summary")
-        summary = self.op("Flatten", self.by_cell(summary if shape.flat_head else self.pool(summary)))
-        hidden, cells = self.op("Relu", self.linear(summary, "hidden")), self.by_cell(x)
+        summary = (
+            self.op("Flatten", self.by_cell(summary)) if shape.flat_head else self.mean(summary, "pooled")
+        )
+        hidden, cells = self.op("Relu", self.linear(summary, "hidden"), name="hidden"), self.by_cell(x)
         whole = self.linear(hidden, "whole")
         weight, bias = self.weights["per_cell.weight"], self.weights["per_cell.bias"]
         per_cell = self.op("MatMul", cells, np.ascontiguousarray(weight.T))
@@ -109,16 +124,14 @@ class FloatGraph:
             outputs.append(
                 self.op("Tanh", self.columns(per_cell, on_board, on_board + area), name="ownership")
             )
-        if shape.dynamics:
-            byte = np.array(LATENT_MAX / BYTE_MAX, np.float32), np.array(0, np.uint8)
-            outputs.append(self.op("QuantizeLinear", cells, *byte, name="latent"))
-            outputs.append(self.op("Flatten", self.linear(hidden, "again"), name="again"))
+        if shape.taps:
+            outputs += [self.op("Identity", cells, name="features"), hidden]
         return self.serialised(outputs + self.activations * watched)
 
     def serialised(self, outputs: list[str]) -> bytes:
-        shape = self.shape
+        depth = self.shape.planes if self.INPUT == TensorProto.UINT8 else self.shape.channels
         planes = helper.make_tensor_value_info(
-            "planes", self.INPUT, ["n", shape.rows, shape.cols, self.depth]
+            "planes", self.INPUT, ["n", self.shape.rows, self.shape.cols, depth]
         )
         results = [helper.make_empty_tensor_value_info(name) for name in outputs]
         graph = helper.make_graph(self.nodes, "tower", [planes], results, self.constants)
@@ -140,8 +153,8 @@ class HeadsGraph(FloatGraph):
         x = self.op("Relu", self.op("Gemm", lines, weight[:, :, 0, 0], bias, transB=1))
         return self.op("Reshape", x, np.array([-1, self.shape.rows * self.shape.cols, len(bias)]))
 
-    def pool(self, x: str) -> str:
-        return self.op("ReduceMean", x, axes=[1])
+    def mean(self, x: str, name: str) -> str:
+        return self.op("ReduceMean", x, axes=[1], keepdims=0)
 
     def by_cell(self, x: str) -> str:
         return x
@@ -189,9 +202,15 @@ class Int8Graph(FloatGraph):
             "QLinearAdd", x, *self.grid(x), y, *self.grid(y), *self.grid(name), name=name, domain=ORT
         )
 
-    def pool(self, x: str) -> str:
-        inputs = (x, *self.grid(x), *self.grid("pooled"))
-        return self.op("QLinearGlobalAveragePool", *inputs, name="pooled", domain=ORT, channels_last=1)
+    def mean(self, x: str, name: str) -> str:
+        inputs = (x, *self.grid(x), *self.grid(name))
+        pooled = self.op("QLinearGlobalAveragePool", *inputs, name=name, domain=ORT, channels_last=1)
+        return self.op("Flatten", self.by_cell(pooled))
+
+    def spread(self, x: str, name: str) -> str:
+        return self.op(
+            "QuantizeLinear", self.op("Unsqueeze", x, np.array([1, 2])), *self.grid(name), name=name
+        )
 
     def by_cell(self, x: str) -> str:
         return self.op("DequantizeLinear", x, *self.grid(x))

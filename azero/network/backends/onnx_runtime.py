@@ -1,4 +1,4 @@
-"""The ways to run a network on a CPU without torch."""
+"""What every back end offers, and the one that runs an ONNX graph."""
 
 import os
 from abc import ABC, abstractmethod
@@ -8,9 +8,8 @@ from functools import cache
 import numpy as np
 
 from azero.network.backends.graph import Int8Graph
-from azero.network.encoding import BYTE_MAX
+from azero.network.encoding import BYTE_MAX, Outputs
 from azero.network.settings import Shape
-from azero.search.mcts.expansion import Outputs
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read as the library loads
 import onnxruntime
@@ -56,7 +55,7 @@ class OnnxEvaluator(BackEnd):
 @cache
 def int8_weight_max() -> int:
     """127, or 63 where that can overflow: x86 without VNNI adds pairs of products in 16 bits."""
-    shape, ones = Shape(3, 3, 32, 1, 0, False, False, 1, 32), np.ones(32, np.float32)
+    shape, ones = Shape(3, 3, 32, 1, 0, False, False, ()), np.ones(32, np.float32)
     weights = {f"stem.norm.{part}": ones for part in ("weight", "bias", "running_mean", "running_var")}
     weights["stem.conv.weight"], exact = np.ones((32, 32, 3, 3), np.float32), 32 * 3 * 3
     graph = Int8Graph(shape, weights, {"stem": (0, exact)}, 127)

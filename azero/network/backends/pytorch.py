@@ -9,9 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from azero.muzero.networks import LatentTower
+from azero.network.backends.models import as_input, load_weights, make_model
 from azero.network.backends.onnx_runtime import BackEnd
-from azero.network.models import as_input, heads_of, load_weights, make_model
 from azero.network.settings import Shape
 
 log = logging.getLogger(__name__)
@@ -23,10 +22,7 @@ class TorchEvaluator(BackEnd):
     name = "torch"
 
     def __init__(self, shape: Shape, source: str | None) -> None:
-        self.shape, self.model = (
-            shape,
-            (LatentTower(shape).eval() if shape.dynamics else make_model(shape, source)),
-        )
+        self.shape, self.model = shape, make_model(shape, source)
 
     def load(self, weights: Mapping[str, np.ndarray]) -> None:
         load_weights(self.model, weights)
@@ -34,9 +30,8 @@ class TorchEvaluator(BackEnd):
     def forward(self, planes: Tensor, dtype: torch.dtype) -> dict[str, Tensor]:
         with torch.no_grad():
             outputs = self.model(as_input(planes, dtype))
-        heads = heads_of(self.shape) + ["again"] * bool(self.shape.dynamics)
-        answers = {head: outputs[head].float().contiguous() for head in heads}
-        return answers | ({"latent": outputs["latent"].contiguous()} if self.shape.dynamics else {})
+        heads = self.shape.heads + ["features", "hidden"] * self.shape.taps
+        return {head: outputs[head].float().contiguous() for head in heads}
 
     def run(self, planes: np.ndarray) -> dict[str, np.ndarray]:
         outputs = self.forward(torch.tensor(planes), torch.float32)

@@ -1,14 +1,25 @@
-"""Answering the tree's leaves with a game's rules and a network, through a cache."""
+"""Expanding leaves by a game's rules, and evaluating them by a network, in batches and through a cache."""
 
 import math
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from azero.network.encoding import Encoder, draw_planes, play_row, turn_planes
-from azero.search.mcts.puct import next_leaf
-from azero.search.mcts.tree import NONE, Forest, back_up, back_up_network, expand, finish, sign_of
-from games import Game
+from azero.network.encoding import draw_planes, play_row, score_unit, turn_planes
+from azero.search.boards import Boards
+from azero.search.mcts.proofs import end_game
+from azero.search.mcts.root import softmax
+from azero.search.mcts.simulation import back_up
+from azero.search.mcts.tree import (
+    Forest,
+    Tree,
+    add_edges,
+    edges_of,
+    mean_utility,
+    mean_value,
+    sign_of,
+    tree_of,
+)
 from games.contract import rules
 from games.errors import UserError
 from games.jit.compiler import copy_into, flat_view, inline_kernel, lean_kernel
@@ -17,85 +28,31 @@ from games.rng import hash_words, random_below
 CACHE_FLOATS = 1 << 22
 LOOKAHEAD_WORDS = 4096  # the most state that a leaf may copy in looking for an immediate win
 
-
-class Outputs(NamedTuple):
-    """A network's answers, all float32 and for the player to move."""
-
-    policy: np.ndarray  # (batch, actions): logits
-    value: np.ndarray  # (batch,) in [-1, 1]
-    score: np.ndarray  # (batch,) in units of `score_unit`; zeros without that head
-    ownership: np.ndarray  # (batch, cells) in [-1, 1]; (batch, 0) without that head
-
-
-class Evaluator(Protocol):
-    def __call__(self, planes: np.ndarray) -> Outputs:
-        """`planes` is uint8 (batch, rows, cols, planes). The result is valid until the next call."""
-
-
-@lean_kernel
-def score_unit(area: int) -> float:
-    """A clear margin on this board: 15 points on 9x9."""
-    return math.sqrt(area) * 5 / 3
-
-
 # The network sees a leaf from the side of player `facing`, under a symmetry. A key of 0 is never cached.
 LEAF = np.dtype(
     [("key", np.uint64), *((name, np.int32) for name in ("tree", "slot", "facing", "symmetry"))], align=True
 )
+WAITING, LAST_TREE, LAST_LEAF = range(3)  # the counters: the batch's size, and what was expanded last
 VALUE, UTILITY, PRIORS = range(3)  # the columns of a cached answer
 
 
-class Model(NamedTuple):
-    """The games at the roots of a forest, and the working space for answering their leaves."""
+class Leaves(NamedTuple):
+    """The games at the roots of a forest, and the batch of their leaves that waits for the network."""
 
-    encoder: Encoder
-    roots: np.ndarray  # int64 (trees, width): each root's row
-    params: np.ndarray  # int64 (trees, parameters)
-    plies: np.ndarray  # int64 (trees,): how far each game has come
-    seen: np.ndarray  # int64 (trees, room): each game's repeat keys, then those of the path being searched
-    seen_counts: np.ndarray  # int64 (trees,)
+    boards: Boards
     shortlist: bool  # whether to search only the game's `sensible` moves
     lookahead: bool  # whether a move that wins at once becomes the only one
     trial: np.ndarray  # int64 (state size,): where those are tried
-    moves: np.ndarray  # int32 (actions,)
-    leaves: np.ndarray  # LEAF (batch,): those waiting for the network
+    counters: np.ndarray  # int64 (3,)
+    waiting: np.ndarray  # LEAF (batch,)
     planes: np.ndarray  # uint8 (batch, rows, cols, planes)
     keys: np.ndarray  # uint64 (entries,): a direct-mapped cache; 0 marks an empty entry
     answers: np.ndarray  # float32 (entries, PRIORS + actions)
 
 
-def tree_width(encoder: Encoder) -> int:
-    """A node's state is the encoder's row, then the position's repeat key."""
-    return encoder.width + 1
-
-
-def new_model(
-    game: Game,
-    encoder: Encoder,
-    *,
-    trees: int,
-    batch: int,
-    room: int,
-    shortlist: bool = False,
-    lookahead: bool = False,
-) -> Model:
-    entries = 1 << int(math.log2(CACHE_FLOATS / (PRIORS + game.actions)))
-    return Model(
-        encoder,
-        np.zeros((trees, encoder.width), np.int64),
-        np.zeros((trees, len(game.params)), np.int64),
-        np.zeros(trees, np.int64),
-        np.zeros((trees, room if game.repeat_key else 0), np.int64),
-        np.zeros(trees, np.int64),
-        shortlist,
-        lookahead,
-        np.empty(game.state_size, np.int64),
-        np.empty(game.actions, np.int32),
-        np.empty(batch, LEAF),
-        np.empty((batch, *encoder.full.shape), np.uint8),
-        np.zeros(entries, np.uint64),
-        np.empty((entries, PRIORS + game.actions), np.float32),
-    )
+def new_cache(actions: int) -> tuple[np.ndarray, np.ndarray]:
+    entries = 1 << int(math.log2(CACHE_FLOATS / (PRIORS + actions)))
+    return np.zeros(entries, np.uint64), np.empty((entries, PRIORS + actions), np.float32)
 
 
 @inline_kernel
@@ -123,117 +80,121 @@ def _only_win(
 
 
 @inline_kernel
-def apply_rules(forest: Forest, model: Model, t: int, slot: int) -> int:
-    """Work out a new leaf's state. Returns how many moves it has, now in `model.moves`; 0 ends the game."""
-    game, nodes, states, params = model.encoder.rules, forest.nodes[t], forest.states[t], model.params[t]
-    node, row = nodes[slot], states[slot]
-    state = row[: game.state_size]
-    if slot == 0:
-        copy_into(row, model.roots[t])
-    else:
-        copy_into(row, states[node.parent])
-        play_row(model.encoder, row[:-1], params, node.action)
-    outcome = rules.outcome(game, state, params, model.plies[t] + node.depth)
-    if outcome != rules.ONGOING:
-        margin = rules.score(game, state, params) / score_unit(game.rows * game.cols)
-        finish(forest, t, slot, outcome, utility_of(forest.config, outcome, margin))
-        return 0
-    seen = model.seen_counts[t]
+def _note_path(tree: Tree, leaf: int, boards: Boards) -> int:
+    """Add the repeat keys from the root to `leaf` to the game's own. Returns how many there are in all."""
+    game, t, key = boards.encoder.rules, tree.number, boards.encoder.width
+    count = boards.seen_counts[t]
     if game.repeat_key:
-        row[-1] = rules.repeat_key(game, state, params)
-        step = slot
-        while step > 0:
-            model.seen[t, seen] = states[step, -1]
-            seen += 1
-            step = nodes[step].parent
-    count = rules.allowed(game, state, params, model.seen[t, :seen], model.moves)
-    if count == 0:
-        raise UserError("the game is not over, yet it has no legal move")
-    if model.shortlist:
-        count = rules.sensible(game, state, params, model.moves, count)
-    if model.lookahead and count * game.state_size <= LOOKAHEAD_WORDS:
-        count = _only_win(game, state, params, model.plies[t] + node.depth, model.moves[:count], model.trial)
-    expand(forest, t, slot, rules.to_play(game, state, params), model.moves[:count])
+        tree.states[leaf, key] = rules.repeat_key(
+            game, tree.states[leaf, : game.state_size], boards.params[t]
+        )
+        while leaf > 0:
+            boards.seen[t, count] = tree.states[leaf, key]
+            count += 1
+            leaf = tree.nodes[leaf].parent
     return count
 
 
 @inline_kernel
-def _answer(forest: Forest, t: int, slot: int, answer: np.ndarray) -> None:
-    node = forest.nodes[t, slot]
-    edges, priors = forest.edges[t, node.first_edge :], answer[PRIORS:]
-    for i in range(node.edges):
-        edges[i].prior = priors[i]
-    value, utility = sign_of(node) * answer[VALUE], sign_of(node) * answer[UTILITY]
-    if forest.config.apv:
-        back_up_network(forest, t, slot, value, utility)
+def expand(tree: Tree, leaf: int, leaves: Leaves) -> None:
+    """Play the move into `leaf`, and list the moves from it. Its state is an encoder's row, then a key."""
+    boards, t, node = leaves.boards, tree.number, tree.nodes[leaf]
+    game, params, moves, ply = (
+        boards.encoder.rules,
+        boards.params[t],
+        boards.moves,
+        boards.plies[t] + node.depth,
+    )
+    leaves.counters[LAST_TREE], leaves.counters[LAST_LEAF] = t, leaf
+    row = tree.states[leaf, : boards.encoder.width]
+    if leaf == 0:
+        copy_into(row, boards.rows[t])
     else:
-        back_up(forest.nodes[t], slot, value, utility)
-
-
-@inline_kernel
-def add_to_batch(forest: Forest, model: Model, t: int, slot: int, key: Any, index: int) -> None:
-    """Put the leaf whose planes have just been drawn at `index`, under a random symmetry."""
-    leaf, encoder = model.leaves[index], model.encoder
-    leaf.key, leaf.tree, leaf.slot, leaf.facing = key, t, slot, forest.nodes[t, slot].mover
-    leaf.symmetry = random_below(forest.rng, encoder.cells.shape[1])
-    turn_planes(encoder, leaf.facing, leaf.symmetry, model.planes[index])
-
-
-@inline_kernel
-def open_leaf(forest: Forest, model: Model, t: int, slot: int, batch: int) -> int:
-    """Answer a new leaf by the rules or the cache, or else add it to the `batch`. Returns its new size."""
-    count = apply_rules(forest, model, t, slot)
+        copy_into(row, tree.states[node.parent, : len(row)])
+        play_row(boards.encoder, row, params, node.action)
+    state = row[: game.state_size]
+    outcome = rules.outcome(game, state, params, ply)
+    if outcome != rules.ONGOING:
+        margin = rules.score(game, state, params) / score_unit(game.rows * game.cols)
+        end_game(tree, leaf, outcome, utility_of(tree.config, outcome, margin))
+        return
+    count = rules.allowed(game, state, params, boards.seen[t, : _note_path(tree, leaf, boards)], moves)
     if count == 0:
-        return batch
-    encoder, mover = model.encoder, forest.nodes[t, slot].mover
-    draw_planes(encoder, forest.states[t, slot, :-1], model.params[t], mover)
+        raise UserError("the game is not over, yet it has no legal move")
+    if leaves.shortlist:
+        count = rules.sensible(game, state, params, moves, count)
+    if leaves.lookahead and count * game.state_size <= LOOKAHEAD_WORDS:
+        count = _only_win(game, state, params, ply, moves[:count], leaves.trial)
+    add_edges(tree, node, rules.to_play(game, state, params), moves[:count])
+
+
+@inline_kernel
+def draw_leaf(tree: Tree, leaf: int, boards: Boards) -> None:
+    row = tree.states[leaf, : boards.encoder.width]
+    draw_planes(boards.encoder, row, boards.params[tree.number], tree.nodes[leaf].mover)
+
+
+@inline_kernel
+def add_to_batch(tree: Tree, leaf: int, key: Any, leaves: Leaves) -> int:
+    """Queue the leaf that has just been drawn, under a random symmetry, which it returns."""
+    encoder, index = leaves.boards.encoder, leaves.counters[WAITING]
+    leaves.counters[WAITING] += 1
+    entry = leaves.waiting[index]
+    entry.key, entry.tree, entry.slot, entry.facing = key, tree.number, leaf, tree.nodes[leaf].mover
+    entry.symmetry = random_below(tree.rng, encoder.cells.shape[1])
+    turn_planes(encoder, entry.facing, entry.symmetry, leaves.planes[index])
+    return entry.symmetry
+
+
+@inline_kernel
+def _take(tree: Tree, node: Any, answer: np.ndarray) -> tuple[float, float]:
+    """Give a leaf its priors. Returns its value and utility, for player 0."""
+    for i, edge in enumerate(tree.edges[edges_of(node)]):
+        edge.P = answer[PRIORS + i]
+    node.V, node.evaluated = sign_of(node) * answer[UTILITY], True
+    return float(sign_of(node) * answer[VALUE]), float(sign_of(node) * answer[UTILITY])
+
+
+@inline_kernel
+def evaluate(tree: Tree, leaf: int, leaves: Leaves) -> tuple[bool, float, float]:
+    """(p, v) = f(s), if that is known already. Otherwise the leaf joins the network's next batch."""
+    node, boards = tree.nodes[leaf], leaves.boards
+    if node.evaluated:
+        return True, mean_value(node), mean_utility(node)
+    draw_leaf(tree, leaf, boards)
     # The key covers all that the answer depends on: the planes, their view, and the moves.
-    key = hash_words(flat_view(encoder.full, np.uint32), hash_words(model.moves[:count], mover))
-    entry = key & np.uint64(len(model.keys) - 1)
-    if model.keys[entry] == key:
-        _answer(forest, t, slot, model.answers[entry])
-        return batch
-    add_to_batch(forest, model, t, slot, key, batch)
-    return batch + 1
+    key = hash_words(boards.moves[: node.edges], node.mover)
+    key = hash_words(flat_view(boards.encoder.full, np.uint32), key)
+    entry = key & np.uint64(len(leaves.keys) - 1)
+    if leaves.keys[entry] == key:
+        value, utility = _take(tree, node, leaves.answers[entry])
+        return True, value, utility
+    add_to_batch(tree, leaf, key, leaves)
+    return False, 0.0, 0.0
+
+
+@inline_kernel
+def take_answer(
+    tree: Tree, leaves: Leaves, waiting: Any, logits: np.ndarray, value: float, score: float
+) -> tuple[float, float]:
+    """Cache what the network says of a `waiting` leaf, and `_take` it."""
+    node, entry = tree.nodes[waiting.slot], waiting.key & np.uint64(len(leaves.keys) - 1)
+    leaves.keys[entry], answer = waiting.key, leaves.answers[entry]
+    answer[VALUE], answer[UTILITY] = value, utility_of(tree.config, value, score)
+    priors = answer[PRIORS : PRIORS + node.edges]
+    places = leaves.boards.encoder.actions[waiting.facing, waiting.symmetry]
+    for i, edge in enumerate(tree.edges[edges_of(node)]):
+        priors[i] = logits[places[np.uint32(edge.action)]]
+    if node.edges:  # the softmax is over the legal moves alone, so it is always finite
+        softmax(priors, np.float32(tree.config.policy / tree.config.prior_temperature))
+    return _take(tree, node, answer)
 
 
 @lean_kernel
-def gather(forest: Forest, model: Model, per_tree: int, most_nodes: int) -> int:
-    """Search until each tree has `per_tree` leaves that only the network can answer, is done, or holds
-    `most_nodes`. Returns how many leaves there are; their inputs start `model.planes`.
-    """
-    batch = 0
-    for t in range(len(forest.trees)):
-        limit = batch + per_tree
-        while batch < limit and forest.trees[t].nodes < most_nodes:
-            slot = next_leaf(forest, t)
-            if slot == NONE:
-                break
-            batch = open_leaf(forest, model, t, slot, batch)
-    return batch
-
-
-@lean_kernel
-def scatter(forest: Forest, model: Model, policy: np.ndarray, value: np.ndarray, score: np.ndarray) -> None:
-    """Hand the network's outputs to the leaves that `gather` collected."""
-    sharpness = forest.config.sharpness
-    for index in range(len(value)):
-        leaf, logits = model.leaves[index], policy[index]
-        node = forest.nodes[leaf.tree, leaf.slot]
-        edges = forest.edges[leaf.tree, node.first_edge : node.first_edge + node.edges]
-        places = model.encoder.actions[leaf.facing, leaf.symmetry]
-        entry = leaf.key & np.uint64(len(model.keys) - 1)
-        model.keys[entry] = leaf.key
-        answer = model.answers[entry]
-        answer[VALUE], answer[UTILITY] = value[index], utility_of(forest.config, value[index], score[index])
-        priors = answer[PRIORS : PRIORS + len(edges)]
-        top, total = np.float32(-np.inf), np.float32(0)
-        for i in range(len(edges)):  # the softmax is over the legal moves alone, so it is always finite
-            priors[i] = logits[places[np.uint32(edges[i].action)]]
-            top = max(top, priors[i])
-        for i in range(len(edges)):
-            priors[i] = math.exp(sharpness * (priors[i] - top))
-            total += priors[i]
-        for i in range(len(edges)):
-            priors[i] /= total
-        _answer(forest, leaf.tree, leaf.slot, answer)
+def back_up_batch(forest: Forest, leaves: Leaves, p: np.ndarray, v: np.ndarray, score: np.ndarray) -> None:
+    """Finish the simulations that waited for the network."""
+    for i in range(len(v)):
+        waiting = leaves.waiting[i]
+        tree = tree_of(forest, waiting.tree)
+        value, utility = take_answer(tree, leaves, waiting, p[i], v[i], score[i])
+        back_up(tree, waiting.slot, value, utility)

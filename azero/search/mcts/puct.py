@@ -1,137 +1,93 @@
-"""Walking down a tree to the next leaf that needs an answer."""
+"""AlphaZero's rules: PUCT to select, Dirichlet noise to explore, and visit counts to play by."""
 
 import math
+from typing import Any
 
-from azero.search.mcts.gumbel import gumbel_edge, halving_visits, is_blunder, prepare
-from azero.search.mcts.tree import (
-    NONE,
-    UNPROVEN,
-    Forest,
-    add_node,
-    back_up_known,
-    mean_utility,
-    mean_value,
-    sign_of,
-)
+import numpy as np
+
+from azero.search.mcts.proofs import is_blunder
+from azero.search.mcts.tree import NONE, Tree, edges_of, mean_utility, sign_of, visits_of
 from games.jit.compiler import inline_kernel, lean_kernel
+from games.rng import random_gamma, random_unit
 
 C_BASE = 19652.0  # exploration grows slowly with the visits, as in AlphaZero
+CONCENTRATION = 10.83  # the noise's α, summed over the legal moves: the paper's 0.03 on 361 points
+TINY = 1e-30
 
 
 @inline_kernel
-def _puct_edge(forest: Forest, t: int, slot: int) -> int:
-    """The edge with the highest Q + c P sqrt(N) / (1 + n), where a pending simulation counts as a loss."""
-    nodes, config = forest.nodes[t], forest.config
-    node = nodes[slot]
-    edges = forest.edges[t, node.first_edge : node.first_edge + node.edges]
-    sign, total = sign_of(node), node.visits + node.pending
-    push = (config.c_puct + math.log1p(total / C_BASE)) * math.sqrt(total)
-    unvisited = 0.0 if math.isnan(config.first_play) else sign * mean_utility(node) - config.first_play
+def first_play_value(tree: Tree, node: Any) -> float:
+    """The Q of a move that has not been tried."""
+    reduction = tree.config.first_play
+    return 0.0 if math.isnan(reduction) else sign_of(node) * mean_utility(node) - reduction
+
+
+@inline_kernel
+def statistics(tree: Tree, node: Any, edge: Any, untried: float) -> tuple[float, int]:
+    """Q(s, a), for the mover, and N(s, a). A simulation in flight counts as a loss."""
+    if edge.child == NONE:
+        return untried, 0
+    child = tree.nodes[edge.child]
+    W = sign_of(node) * mean_utility(child) * child.N if child.N else 0.0
+    N = child.N + child.pending
+    return (W - child.pending) / N, N
+
+
+@inline_kernel
+def select(tree: Tree, node: Any) -> int:
+    """The edge with the highest Q(s, a) + U(s, a), where U = c P(s, a) sqrt(N(s)) / (1 + N(s, a))."""
+    total, untried = node.N + node.pending, first_play_value(tree, node)
+    c = (tree.config.c_puct + math.log1p(total / C_BASE)) * math.sqrt(total)
     best, best_score = 0, -math.inf
-    for i in range(len(edges)):
-        if edges[i].child == NONE:
-            score = unvisited + push * edges[i].prior
-        else:
-            child = nodes[edges[i].child]
-            if is_blunder(forest, node, child):
-                continue
-            n = child.visits + child.pending
-            won = sign * mean_utility(child) * child.visits if child.visits else 0.0
-            score = (won - child.pending) / n + push * edges[i].prior / (1 + n)
-        if score > best_score:
-            best, best_score = i, score
+    for i, edge in enumerate(tree.edges[edges_of(node)]):
+        Q, N = statistics(tree, node, edge, untried)
+        U = c * edge.P / (1 + N) if N else c * edge.P  # most moves are untried, and dividing is slow
+        if Q + U > best_score and not is_blunder(tree, node, edge):
+            best, best_score = i, Q + U
     return best
 
 
 @lean_kernel
-def _apv_edge(forest: Forest, t: int, slot: int) -> int:
-    """The edge with the highest Q + c P sqrt(sum of N_r) / (1 + N_r). Virtual loss spares W_v and N_v."""
-    nodes, config = forest.nodes[t], forest.config
-    node = nodes[slot]
-    edges = forest.edges[t, node.first_edge : node.first_edge + node.edges]
-    sign, total = sign_of(node), 0
-    for edge in edges:
-        if edge.child != NONE:
-            total += nodes[edge.child].visits + config.virtual_loss * nodes[edge.child].pending
-    push = config.c_puct * math.sqrt(max(1, total))
-    unvisited = 0.0 if math.isnan(config.first_play) else sign * mean_utility(node) - config.first_play
-    best, best_score = 0, -math.inf
+def add_noise(tree: Tree) -> None:
+    """P(s, a) = (1 - ε) p_a + ε η_a at the root, where η is drawn from a Dirichlet distribution."""
+    edges, epsilon, eta, total = tree.edges[edges_of(tree.nodes[0])], tree.config.noise, tree.noise, 0.0
+    if not (tree.status.explore and epsilon):
+        return
     for i in range(len(edges)):
-        n, q = 0, unvisited
-        if edges[i].child != NONE:
-            child, tally = nodes[edges[i].child], forest.tallies[t, edges[i].child]
-            if is_blunder(forest, node, child):
-                continue
-            lost = config.virtual_loss * child.pending
-            n = child.visits + lost
-            network = sign * tally.network_utility / tally.evaluations if tally.evaluations else -1.0
-            q = (1 - config.lam) * network + config.lam * (sign * tally.rollout_utility - lost) / n
-            if child.proof != UNPROVEN:
-                q = sign * child.utility
-        score = q + push * edges[i].prior / (1 + n)
-        if score > best_score:
-            best, best_score = i, score
+        eta[i] = random_gamma(tree.rng, CONCENTRATION / len(edges)) + TINY
+        total += eta[i]
+    for i in range(len(edges)):
+        edges[i].P += epsilon * (eta[i] / total - edges[i].P)
+
+
+@inline_kernel
+def weigh(tree: Tree, logits: np.ndarray) -> None:
+    """π(a) ∝ N(s, a), as logits. The prior counts only when no move worth playing was visited."""
+    for i, edge in enumerate(tree.edges[edges_of(tree.nodes[0])]):
+        logits[i] = math.log(visits_of(tree, edge) + TINY * (edge.P + TINY))
+
+
+@lean_kernel
+def sample(pi: np.ndarray, tau: float, rng: np.ndarray) -> int:
+    """An index drawn in proportion to π ** (1 / τ), without computing that power, which can overflow."""
+    best, best_rank = 0, -math.inf
+    for i in range(len(pi)):
+        if pi[i] > 0:
+            rank = math.log(pi[i]) - tau * math.log(-math.log(random_unit(rng)))
+            if rank > best_rank:
+                best, best_rank = i, rank
     return best
 
 
 @inline_kernel
-def is_done(forest: Forest, t: int) -> bool:
-    """Whether tree `t` wants no more simulations in this search."""
-    tree, root = forest.trees[t], forest.nodes[t, 0]
-    if not tree.prepared:
-        return False
-    return tree.started >= tree.budget or (root.proof != UNPROVEN and forest.config.trust_proofs)
-
-
-@lean_kernel
-def next_leaf(forest: Forest, t: int) -> int:
-    """Run simulations until one reaches a new node, and return its slot. The model must answer it.
-
-    The node holds its parent's slot and the action from there; the first leaf of an empty tree is the
-    root. Returns NONE when the search is done, or must wait for answers that are in flight. APV-MCTS
-    also returns old leaves, which have their moves, for another rollout.
-    """
-    tree, nodes, config = forest.trees[t], forest.nodes[t], forest.config
-    if tree.nodes == 0:
-        nodes[add_node(forest, t, NONE, NONE)].pending = 1
-        return 0
-    if nodes[0].visits == 0:
-        return NONE
-    if not tree.prepared:
-        prepare(forest, t)
-    ripe = config.expand_after if config.apv else 1
-    while not is_done(forest, t):
-        slot = 0
-        while True:
-            if slot == 0 and config.gumbel:
-                wanted = halving_visits(min(config.candidates, nodes[0].edges), tree.budget, tree.started)
-                index = gumbel_edge(forest, t, wanted)
-            elif config.apv:
-                index = _apv_edge(forest, t, slot)
-            else:
-                index = _puct_edge(forest, t, slot)
-            edge = forest.edges[t, nodes[slot].first_edge + index]
-            new = edge.child == NONE
-            if new:
-                edge.child = add_node(forest, t, slot, edge.action)
-            slot = edge.child
-            leaf = nodes[slot]
-            if (
-                leaf.visits < ripe
-                or leaf.edges == 0
-                or leaf.proof != UNPROVEN
-                or leaf.depth >= tree.max_depth
-            ):
-                break
-        answered = forest.tallies[t, slot].evaluations if config.apv else leaf.visits
-        if not (answered or new):
-            return NONE
-        tree.started += 1
-        step = slot
-        while step != NONE:
-            nodes[step].pending += 1
-            step = nodes[step].parent
-        if new or (config.apv and leaf.proof == UNPROVEN):
-            return slot
-        back_up_known(forest, t, slot, mean_value(leaf), mean_utility(leaf))
-    return NONE
+def choose(tree: Tree, pi: np.ndarray, tau: float) -> int:
+    """The edge to play. At τ = 0 it is the most visited, and Q breaks a tie."""
+    if tau > 0:
+        return sample(pi, tau, tree.rng)
+    root, best, best_rank = tree.nodes[0], 0, -math.inf
+    for i, edge in enumerate(tree.edges[edges_of(root)]):
+        Q = sign_of(root) * mean_utility(tree.nodes[edge.child]) if visits_of(tree, edge) else 0.0
+        rank = pi[i] * (1 + 1e-9 * Q)
+        if rank > best_rank:
+            best, best_rank = i, rank
+    return best

@@ -7,27 +7,28 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from alphazero.recorded import episode
 from hypothesis import given
 from hypothesis import strategies as st
-from training.recorded import episode
 
 import azero
 import games
-from azero.alphazero.settings import Settings, TrainSettings
+from azero.alphazero.settings import ReplaySettings
 from azero.arena.agent import Agent
 from azero.cli import main
 from azero.frontends import gtp
 from azero.frontends.gtp_protocol import Connection
 from azero.frontends.gtp_settings import EngineSettings
-from azero.muzero import inference as learned
-from azero.muzero.search import Imagined, action_codes, mark
+from azero.muzero.inference import LatentInference
+from azero.muzero.networks import Networks
+from azero.muzero.search import Imagined, LatentMCTS, action_codes, mark
 from azero.muzero.targets import UnrolledReplay
 from azero.network import checkpoint as checkpoints
 from azero.network.backends import pytorch as torch_inference
-from azero.network.encoding import draw_planes, new_encoder, row_of
-from azero.network.models import as_input, make_model, weights_of
+from azero.network.backends.models import as_input, weights_of
+from azero.network.encoding import Outputs, draw_planes, new_encoder, row_of
+from azero.network.layers import tower
 from azero.network.settings import NetSettings, Shape
-from azero.search.mcts.expansion import Outputs
 from azero.search.mcts.searcher import Searcher
 from azero.search.player import Budget
 from azero.search.settings import SearchSettings
@@ -68,17 +69,19 @@ def test_search_calls_no_rule_below_the_root(untrained, root):
     counting = {"play": counted_play, "legal": counted_legal, "outcome": counted_outcome}
     game = dataclasses.replace(plain, params=(0, 0, 0, 0), to_play=counted_to_play, **counting)
 
-    def calls(dynamics, simulations):
-        stored = checkpoints.read(untrained(plain, dynamics=dynamics))
+    def calls(method, simulations):
+        stored = checkpoints.read(untrained(plain, method))
         searcher, position = Agent(stored, game, search=SearchSettings(root))._searcher, game.start()
         list(searcher.run([position], Budget(simulations)))
-        return (searcher._model.params[0] - position.params).tolist(), searcher.forest.trees["nodes"][0]
+        return (
+            searcher.mcts.leaves.boards.params[0] - position.params
+        ).tolist(), searcher.mcts.forest.statuses["nodes"][0]
 
-    (few, _), (many, nodes) = calls(True, 2), calls(True, 300)
+    (few, _), (many, nodes) = calls("muzero", 2), calls("muzero", 300)
     assert nodes == 301
     assert few == many
     assert many[:3] == [0, 1, 1]
-    assert min(calls(False, 300)[0]) > 100
+    assert min(calls("alphazero", 300)[0]) > 100
 
 
 class Oracle:
@@ -87,7 +90,7 @@ class Oracle:
     channels = 16
 
     def __init__(self, game, root):
-        self.game, self.known, self.learned = game, [root], self
+        self.game, self.known = game, [root]
         self.encoder = new_encoder(game, 0, True)
 
     def answer(self, positions, again):
@@ -142,7 +145,9 @@ def test_with_a_perfect_model_search_finds_the_win(name, seed):
             position = position.play(rng.choice(position.legal_actions()))
         wins = {move: won(position.play(move), position.to_play) for move in position.legal_moves()}
     oracle = Oracle(game, position)
-    searcher = Searcher(game, new_encoder(game, 0, True), oracle, SearchSettings(score_weight=0), seed)
+    searcher = Searcher(
+        LatentMCTS(game, new_encoder(game, 0, True), oracle, SearchSettings(score_weight=0)), seed
+    )
     list(searcher.run([position], Budget(400)))
     analysis = searcher.analysis(0)
     assert wins[analysis.move]
@@ -161,7 +166,7 @@ def test_every_action_has_its_own_marks(planes, extras):
 
 
 def lesson_of(game, episodes, steps):
-    replay = UnrolledReplay(game, Settings(train=TrainSettings(unroll=steps)))
+    replay = UnrolledReplay(game, new_encoder(game, 0, True), ReplaySettings(), steps)
     replay.add(episodes)
     batch, moves = replay.lesson(64, np.random.default_rng(0))
     return (
@@ -196,12 +201,13 @@ def test_unrolled_targets_follow_the_game_and_its_end_absorbs():
 )
 def test_inference_follows_the_unrolled_model(back_end, channels, tolerance):
     torch.manual_seed(0)
-    shape, rng = Shape(4, 5, 8, 2, 1, True, True, 2, channels, 1), np.random.default_rng(0)
+    dynamics = [layer._replace(name=f"dynamics.{layer.name}") for layer in tower(1, channels)]
+    shape, rng = Shape(4, 5, 8, 2, 1, True, True, (*tower(2, channels), *dynamics)), np.random.default_rng(0)
     planes, marks = 255 * rng.integers(2, size=(64, 4, 5, 8), dtype="u1"), np.zeros((3, 64, 4, 5, 3), "u1")
     for each in marks.reshape(-1, 4, 5, 3):
         mark(each, action_codes(2, 1), 40, rng.integers(41))
     model, inputs = (
-        make_model(shape, None).train(),
+        Networks(shape).train(),
         [as_input(torch.tensor(planes)), as_input(torch.tensor(marks).flatten(0, 1))],
     )
     with torch.no_grad():
@@ -214,10 +220,11 @@ def test_inference_follows_the_unrolled_model(back_end, channels, tolerance):
             for head, each in model.eval().unroll(*inputs).items()
             if head != "board"
         }
-    inference = learned.make_inference(shape, device="cpu", threads=1, precision=back_end, source=None)
-    inference._on_torch = inference._dynamics._on_torch = back_end == "torch"
-    inference.load(checkpoints.Checkpoint("muzero", {}, NetSettings(), weights_of(model), planes))
-    assert inference.name == inference._dynamics.name == back_end
+    inference = LatentInference(shape, precision=back_end)
+    inference.load(
+        checkpoints.Checkpoint("alphazero", {}, NetSettings(), shape.layers, weights_of(model), planes)
+    )
+    assert inference.name == inference.dynamics.name == back_end
     assert isinstance(inference._evaluator, torch_inference.TorchEvaluator) == (back_end == "torch")
     answer = inference.represent(planes)
     for step in range(4):
@@ -237,7 +244,7 @@ def test_every_game_trains_and_plays(selfplay, name):
         *chosen, "run.games=4", "search.simulations=4", "train.batch=8", "eval.games=0", command="muzero"
     )
     agent = azero.load(folder, game=game)
-    assert agent.checkpoint.kind == "muzero"
+    assert agent.checkpoint.method == "muzero"
     assert agent.checkpoint.progress["steps"] > 0
     for search in ("puct", "gumbel", "apv"):
         agent.configure(SearchSettings(search))
@@ -266,7 +273,7 @@ def test_a_run_repeats_resumes_and_is_kept_apart_from_alphazeros(selfplay, refus
 
 def test_a_checkpoint_plays_in_matches_analysis_and_gtp(untrained, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    path = untrained(games.make("go", size=5), dynamics=True)
+    path = untrained(games.make("go", size=5), "muzero")
     main(["evaluate", f"{path}@8", "random", "games=2"])
     main(["analyze", f"checkpoint={path}", "C3 B2", "search.simulations=8"])
     assert "B2" in capsys.readouterr().out

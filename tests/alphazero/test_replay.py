@@ -5,19 +5,21 @@ import dataclasses
 import numpy as np
 import pytest
 import torch
+from alphazero.recorded import episode
 from hypothesis import given
 from hypothesis import strategies as st
-from training.recorded import episode
 
 import games
 from azero.alphazero.episodes import concatenate
-from azero.alphazero.learner import losses
+from azero.alphazero.loss import losses
 from azero.alphazero.replay import Replay
-from azero.alphazero.selfplay import SelfPlay, resign_threshold
-from azero.alphazero.settings import PlaySettings, ReplaySettings, Settings, resolved
-from azero.network.encoding import draw_planes, new_encoder, row_of
+from azero.alphazero.selfplay import SelfPlay
+from azero.alphazero.settings import PlaySettings, ReplaySettings, Settings
+from azero.alphazero.shortcuts import resign_threshold
+from azero.network.encoding import Outputs, draw_planes, new_encoder, row_of
 from azero.runs.health import diagnose
-from azero.search.mcts.expansion import Outputs
+from azero.runs.sizing import resolved
+from azero.search.mcts.search import MCTS
 from azero.search.settings import SearchSettings
 from games.go import planes
 
@@ -36,9 +38,12 @@ def played(game, count, seed=(0,), root="gumbel", value=0.0, **play):
 
     search = SearchSettings(root, 8, score_weight=0)
     settings = resolved(Settings(search=search, play=PlaySettings(parallel=4, **play)), game, 1, "cpu")
-    selfplay, ended = SelfPlay(game, settings, search, network, list(seed)), []
+    selfplay, ended = (
+        SelfPlay(MCTS(game, new_encoder(game, 0, True), network, search), settings.play, list(seed)),
+        [],
+    )
     while len(ended) < count:
-        ended += selfplay.step()
+        ended += [game for game, _ in selfplay.step()]
     return concatenate(ended[:count])
 
 

@@ -1,0 +1,71 @@
+"""The sizes that a new run chooses from its game, its budget and its machine."""
+
+from dataclasses import replace
+from math import inf
+
+from azero import hardware, methods
+from azero.alphazero.settings import SMALLEST_WINDOW, Settings
+from azero.search.settings import SearchSettings
+from games import Game, UserError
+
+# The tower for a run of up to so many core-minutes on 81 cells, as (limit, blocks, channels).
+TOWERS = (
+    (2, 4, 16),
+    (5, 3, 32),
+    (12, 4, 32),
+    (50, 5, 32),
+    (400, 6, 48),
+    (3000, 6, 64),
+    (20_000, 6, 128),
+    (inf, 10, 128),
+)
+LONG_RUN = 50  # core-minutes
+# From so many core-minutes on, the default search is wider. It costs a short run about what it gains.
+WIDE_RUN, WIDE_SEARCH = 400, SearchSettings("gumbel", simulations=48, candidates=16)
+GPU_CORES = 300  # a rough guess at how many cores a GPU is worth
+GPU_WORKERS = 4  # more processes than this only queue for the card
+GAMES_PER_CORE_MINUTE = 500
+USUAL_TREE_BYTES, MOST_TREE_BYTES = 2 << 30, 16 << 30
+
+
+def default_workers(cores: int, device: str) -> int:
+    return min(cores, GPU_WORKERS) if device == "cuda" else cores
+
+
+def resolved(settings: Settings, game: Game, cores: int, device: str, free_search: bool = False) -> Settings:
+    """`settings` with every choice that shapes the run made. They are stored, so they never change.
+
+    `free_search` says that neither the user nor a stored run has chosen the search.
+    """
+    run, net, play, gpu = settings.run, settings.net, settings.play, device == "cuda"
+    method, workers = methods.named(settings.method), settings.workers or default_workers(cores, device)
+    effort = min(
+        (run.games or inf) / GAMES_PER_CORE_MINUTE,
+        (run.minutes or inf) * (GPU_CORES if gpu else workers * hardware.core_speed()),
+    )
+    effort_on_81 = effort * min(1, 81 / game.area)
+    if free_search and effort_on_81 > WIDE_RUN and settings.search == Settings().search:
+        settings = replace(settings, search=replace(WIDE_SEARCH))
+    _, blocks, channels = next(tower for tower in TOWERS if effort_on_81 <= tower[0])
+    blocks = min(blocks, 2) if game.area <= 16 else blocks
+    channels = max(channels, 32 if game.area <= 16 else method.fewest_channels)
+    node_bytes = method.node_bytes(game, net.channels or channels) + 12 * game.actions
+    tree_bytes = 4 * settings.search.simulations * node_bytes
+    parallel = min(1024 if gpu else 32, -(-(run.games or 10**9) // 8), max(1, USUAL_TREE_BYTES // tree_bytes))
+    parallel = play.parallel or parallel
+    if parallel * tree_bytes > MOST_TREE_BYTES:
+        raise UserError(
+            f"play.parallel × search.simulations needs over {MOST_TREE_BYTES >> 30} GB of trees a worker"
+        )
+    # A confident network plays one opening over and over, unless the game itself varies, as Go's komi does.
+    random_share = (0.3 if game.vary else 0.8) if play.random_share is None else play.random_share
+    # Early games go stale within seconds, but the window must hold those that end at about the same time.
+    window = max(SMALLEST_WINDOW, 15 * parallel * workers)
+    batch = 1024 if gpu else 256 if effort > LONG_RUN else 128
+    return replace(
+        settings,
+        net=replace(net, blocks=net.blocks or blocks, channels=net.channels or channels),
+        play=replace(play, parallel=parallel, random_share=random_share),
+        replay=replace(settings.replay, window=settings.replay.window or window),
+        train=replace(settings.train, batch=settings.train.batch or batch),
+    )

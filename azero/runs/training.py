@@ -1,0 +1,147 @@
+"""The state of a self-play run: its learner, its replay and its checkpoints."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from azero import methods
+from azero.alphazero.episodes import Episodes, concatenate
+from azero.alphazero.replay import Replay
+from azero.alphazero.settings import Settings
+from azero.network import checkpoint as checkpoints
+from azero.network.checkpoint import Checkpoint, describe_game
+from azero.network.encoding import new_encoder, planes_of
+from azero.plugins import Sources
+from azero.runs.folder import RunFolder, as_dict
+from azero.runs.ladder import Ladder, spare_curve
+from azero.runs.state import State, stored_games
+from games import Game, UserError
+
+log = logging.getLogger(__name__)
+
+PROBE_SIZE = 64
+
+
+def probe_of(game: Game, replay: Replay, seed: int) -> np.ndarray:
+    """Inputs that calibrate inference in integers: from the replay or, if it is empty, random games."""
+    rng = np.random.default_rng(seed)
+    if len(replay):
+        return replay.sample(PROBE_SIZE, rng).planes
+    positions = [game.start()]
+    while len(positions) < PROBE_SIZE:
+        position = positions[-1].play(int(rng.choice(positions[-1].legal_actions())))
+        positions.append(game.start() if position.over else position)
+    return planes_of(replay.encoder, positions)[:, 0]
+
+
+class Training(State):
+    def __init__(
+        self, settings: Settings, game: Game, sources: Sources, device: str, path: str | Path = ""
+    ) -> None:
+        self.settings, self.sources, self.device = settings, sources, device
+        self.method, self.description = methods.named(settings.method), describe_game(game)
+        self.shape, self.replay = self.method.shape(game, settings.net), self.method.replay(game, settings)
+        timed = not settings.in_turns
+        self.learner = self.method.learner()(
+            self.shape, settings.train, sources, device, settings.seed, timed
+        )
+        super().__init__(RunFolder(path), game, self.learner)
+        self.ladder = Ladder()
+
+    def window(self) -> float:
+        return len(self.replay)
+
+    def header(self) -> dict[str, Any]:
+        header = super().header()
+        return header | {
+            "ladder": vars(self.ladder),
+            "replay": header["replay"] | {"total": self.replay.total},
+        }
+
+    def add(self, episodes: Episodes) -> None:
+        self.replay.add(episodes)
+        super().add(episodes)
+
+    def checkpoint(self) -> Checkpoint:
+        """The network as players get it."""
+        self.check_weights()
+        counters, settings = self.counters, as_dict(self.settings)
+        # People share checkpoints, so the settings go in without this machine's paths and addresses.
+        del settings["runtime"], settings["run"]["dir"], settings["run"]["from"]
+        for group in (each for each in settings.values() if isinstance(each, dict)):
+            for name in [name for name in group if name.endswith("path")]:
+                del group[name]
+        counts = {name: getattr(counters, name) for name in ("games", "steps", "evaluations")}
+        return Checkpoint(
+            self.method.name,
+            self.description,
+            self.settings.net,
+            self.shape.layers,
+            self.learner.weights(),
+            probe_of(self.game, self.replay, counters.steps),
+            kind="tower" if self.sources.network is None else "file",
+            progress={"minutes": counters.seconds / 60, **counts},
+            notes={"settings": settings},
+        )
+
+    def resume(self) -> bool:
+        """Take up whatever the folder holds, and rebuild what it has lost. Returns whether it had begun."""
+        (header, parts), newest = self.load(), None
+        self.ladder = ladder = Ladder.of(self.folder, header)
+        if not ladder.results:
+            spare_curve(self.folder)
+        for name, newest in self.folder.sound_checkpoints():
+            ladder.places.setdefault(name, newest.progress)
+        if newest is not None and not header:
+            log.warning("%s has no saved state, so it goes on from its newest checkpoint.", self.folder.path)
+            self._go_on_from(newest)
+        if parts:
+            held, counted = concatenate(parts), header.get("replay", {}).get("total", 0)
+            played = counted or held.rows * self.counters.games // held.games
+            self.replay.total = max(0, played - held.rows)
+            self.replay.add(held)
+        last = max(ladder.places, default="")
+        lost = last and last not in self.folder.checkpoint_names()
+        if lost and ladder.places[last]["steps"] == self.counters.steps:
+            log.warning("Writing checkpoint %s again, from the saved state.", last)
+            self.checkpoint().write(self.folder.checkpoint_path(last))
+        if ladder.best not in (names := self.folder.checkpoint_names()):
+            ladder.best = max(names, default=None)
+        return bool(header or ladder.places)
+
+    def _go_on_from(self, checkpoint: Checkpoint) -> None:
+        counters, progress = self.counters, checkpoint.progress
+        counters.seconds, counters.positions = 60 * progress["minutes"], 0
+        counters.games = max(counters.games, int(progress["games"]))
+        counters.evaluations = int(progress["evaluations"])
+        counters.steps = self.learner.steps = int(progress["steps"])
+        self.learner.start_from(checkpoint.weights)
+        self._note_sound()
+
+    def inherit(self, other: RunFolder) -> None:
+        """Start from another run's replay and, if they fit, its weights. That run is only read."""
+        if parts := stored_games(other, self.game):
+            held, header = concatenate(parts), other.newest_state()[0]
+            self.replay.total = max(0, header.get("replay", {}).get("total", 0) - held.rows)
+            self.add(held)
+        theirs, ours, count = (
+            checkpoints.read(checkpoints.find(other.path)),
+            self.replay.encoder,
+            len(self.replay),
+        )
+        try:
+            encoder = new_encoder(self.game, *theirs.net.inputs)
+            if (encoder.history, encoder.used) != (ours.history, ours.used):
+                raise UserError("its network has other input planes")
+            self.learner.start_from(theirs.weights)
+            log.info("Starting from the weights and %d positions of %s.", count, other.path)
+        except UserError as error:
+            if not parts:
+                raise UserError(f"run.from: {other.path} has no replay, and {error}") from error
+            self.counters.positions = count
+            log.info(
+                "Starting a new network on %d positions of %s, whose own does not fit.", count, other.path
+            )
+        self._note_sound()
