@@ -58,7 +58,7 @@ def inline_kernel(function: F) -> F:
 
 
 def view_kernel(function: F) -> F:
-    """A function that returns a view of its argument. It is written into its callers, so nothing is copied."""
+    """A function that gives a view of its argument. It is written into its callers, and copies nothing."""
     return _compile(function, inline="always")
 
 

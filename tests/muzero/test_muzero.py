@@ -282,3 +282,9 @@ def test_a_checkpoint_plays_in_matches_analysis_and_gtp(untrained, tmp_path, mon
     agent = azero.load(path, search=SearchSettings(simulations=20))
     connection.serve(gtp.Engine(agent, EngineSettings(), connection).commands)
     assert [reply[0] for reply in output.getvalue().decode().strip().split("\n\n")] == ["="] * 3
+
+
+def test_the_command_trains_muzero_whatever_the_recipe(selfplay, tmp_path):
+    selfplay("recipe=fast", "run.dir=null", command="muzero")
+    assert [path.name for path in (tmp_path / "checkpoints").iterdir()] == ["tictactoe-muzero"]
+    assert azero.load("checkpoints/tictactoe-muzero").checkpoint.method == "muzero"

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from players import toy_game
+from search import toy_game
 from search.toy_game import minimax
 
 import games

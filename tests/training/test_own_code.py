@@ -1,13 +1,16 @@
 """A user's own game, network, loss and optimiser."""
 
+import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import azero
 import games
+from azero.arena.match import play_match
 from azero.cli import main
 
 ROOT = Path(__file__).parents[2]
@@ -60,3 +63,60 @@ def test_a_resume_notices_changed_rules_but_not_a_new_comment(selfplay, refused,
         path.read_text().replace("= side * side // 2", "= side * side // 2 - 1")
     )  # one line is left
     assert "have changed" in refused(*own, "run.games=8")
+
+
+def test_an_exporter_that_fails_says_one_line(selfplay, tmp_path, capfd):
+    odd = "        planes = planes + 0 * torch.special.i0(planes)\n        features ="
+    (tmp_path / "net.py").write_text(EXAMPLE.read_text().replace("        features =", odd, 1))
+    assert azero.load(selfplay("net.path=net.py", "run.games=4"), network="net.py").inference.name == "torch"
+    assert "graph" not in capfd.readouterr().out
+
+
+def test_a_whole_loss_replaces_ours(selfplay):
+    folder = selfplay(
+        "game=connect4", f"train.loss_path={ROOT}/examples/own_loss.py", "run.games=300", "eval.games=0"
+    )
+    tags = EventAccumulator(str(folder / "tensorboard")).Reload().Tags()["scalars"]
+    assert {tag for tag in tags if tag.startswith("loss/")} == {"loss/moves", "loss/result"}
+    agent = azero.load(folder, search=azero.SearchSettings(simulations=0))
+    assert play_match(agent, azero.Random(seed=0), agent.game, 100, seed=0).score > 0.7
+
+
+def test_a_selection_rule_trains_and_plays(selfplay, refused):
+    path = str(ROOT / "examples" / "own_selection.py")
+    ours, theirs = (
+        selfplay("search=puct", *own, folder=f"run{len(own)}") for own in ([], [f"search.path={path}"])
+    )
+    assert (ours / "games" / "000001.txt").read_text() != (theirs / "games" / "000001.txt").read_text()
+    assert "search.path" in refused(folder="run1")
+    agent = azero.load(ours, search=azero.SearchSettings(path=path, policy=False), seed=0)
+    assert agent.analyze(agent.game.start().play("a1").play("b2").play("b1"), 300).move == "c1"
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("def select(Q, P, N): return 0", "needs @games.kernel"),
+        ("@games.kernel\ndef select(Q, P): return 0", "cannot compile"),
+        ("@games.kernel\ndef select(Q, P, N): return len(Q)", "must return an index"),
+        ("", "must define select"),
+    ],
+)
+def test_a_faulty_selection_rule_is_named(refused, tmp_path, body, message):
+    (tmp_path / "rule.py").write_text(f"import games\n{body}\n")
+    assert message in refused("search=puct", "search.path=rule.py")
+
+
+@pytest.mark.parametrize(
+    "fault", ["state[1000] = 1", "raise KeyError('oops')", "while state[0] >= 0: state[MOVER] ^= 1"]
+)
+def test_a_fault_that_only_training_meets_ends_with_the_file_and_the_moves(
+    refused, tmp_path, monkeypatch, fault
+):
+    text = (ROOT / "games" / "contract" / "template.py").read_text()
+    deep = f"    if state[STONES] == 6 and action == 12:\n        {fault}\n    mover = state[MOVER]\n"
+    (tmp_path / "mine.py").write_text(text.replace("    mover = state[MOVER]\n", deep))
+    monkeypatch.setattr(games, "check", lambda game: None)  # as if its games had missed the position
+    monkeypatch.setattr("azero.runs.training.probe_of", lambda *arguments: np.zeros((4, 5, 5, 4), "u1"))
+    line = refused("game=file", "game.path=mine.py", "eval.games=0")
+    assert re.search(r"mine\.py.* on c3.*after( [a-e][1-5]){6}\)", line), line

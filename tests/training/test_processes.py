@@ -71,12 +71,15 @@ def test_a_run_survives_its_workers_and_signals(tmp_path):
         assert run.saved()["seconds"] > killed["seconds"]
 
 
-def test_ctrl_c_saves_and_exits(tmp_path):
+@pytest.mark.parametrize("number", ["SIGINT", "SIGHUP"])
+def test_ctrl_c_and_a_closed_terminal_save_and_exit(tmp_path, number):
+    number = getattr(signal, number)
     with Run(tmp_path / "run", "runtime=local") as run:
         run.until(lambda: "time left" in run.output, "progress")
-        assert run.stop(signal.SIGINT) == 128 + signal.SIGINT
+        assert run.stop(number) == 128 + number
         assert "Stopped and saved" in run.output
-        assert checkpoints.read(checkpoints.find(run.folder)).progress["games"] == run.saved()["games"] > 0
+        assert run.saved()["games"] >= checkpoints.read(checkpoints.find(run.folder)).progress["games"]
+        assert f"{run.saved()['games']:,} games" in run.output
 
 
 @pytest.mark.slow

@@ -1,6 +1,8 @@
 """Whole runs, in this process."""
 
 import csv
+import threading
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +15,9 @@ import games
 from azero import files
 from azero.cli import main
 from azero.network import checkpoint as checkpoints
+from azero.network.inference import Inference
 from azero.runs.folder import RunFolder
+from azero.runs.worker import Report, Worker
 
 ROOT = Path(__file__).parents[2]
 GAMES = [path.stem for path in (ROOT / "configs" / "game").glob("*.yaml") if path.stem not in ("file", "go")]
@@ -158,7 +162,7 @@ def test_a_folder_of_other_things_or_in_use_is_refused(selfplay, refused, tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("flag", "shown"), [("--help", "recipe=alphazero|fast"), ("--cfg job", "  from: null")]
+    ("flag", "shown"), [("--help", "train.reuse=4.0            how often"), ("--cfg job", "  from: null")]
 )
 def test_help_and_cfg_print_and_start_nothing(tmp_path, monkeypatch, capsys, flag, shown):
     monkeypatch.chdir(tmp_path)
@@ -194,14 +198,67 @@ def test_old_checkpoints_are_thinned_evenly(untrained, tmp_path):
     assert max(np.diff(kept)) < 30
 
 
-def test_the_gate_promotes_only_past_55_percent(selfplay):
-    ladder = state_of(selfplay("eval.gate=true", "eval.games=40", "run.games=400"))[0]["ladder"]
-    best = "000000"
-    for name, rival, wins, draws, losses in ladder["results"]:
-        if rival == best:
-            assert wins + draws + losses == 40
-            best = name if wins + draws / 2 > 22 else best
-    assert ladder["best"] == best
+def test_workers_get_only_networks_that_have_passed_the_gate(selfplay, monkeypatch):
+    given, scores = [], iter([20, 22, 23, 10, 40] + [0] * 20)  # wins in 40 games, of which 22 are 55%
+
+    def load(self, checkpoint, real=Inference.load):
+        if threading.current_thread().name == "worker":
+            given.append(checkpoint.progress["steps"])
+        real(self, checkpoint)
+
+    def matches(self, task):
+        wins = next(scores)
+        return Report(results=[(task.name, name, wins, 0, 40 - wins) for name, *_ in task.opponents])
+
+    monkeypatch.setattr(Inference, "load", load)
+    monkeypatch.setattr(Worker, "_matches", matches)
+    ladder = state_of(selfplay("eval.gate=true", "eval.games=40", "run.games=700"))[0]["ladder"]
+    assert ladder["best"] == "000004"
+    assert given == [ladder["places"][name]["steps"] for name in ("000000", "000002", "000004")]
+
+
+def test_games_that_began_under_old_weights_are_dropped_however_promptly_they_are_reported(
+    selfplay, monkeypatch
+):
+    def play(self, task, real=Worker._play):
+        return real(self, replace(task, games=1))  # each report brings new weights, so that games span many
+
+    monkeypatch.setattr(Worker, "_play", play)
+    settings = ("game=connect4", "run.games=60", "play.parallel=32", "train.batch=8", "eval.games=0")
+    usual, strict = (selfplay(*settings, f"replay.max_age={age}", folder=f"age{age}") for age in (30, 2))
+    assert state_of(usual)[0]["counters"]["dropped"] == 0 < state_of(strict)[0]["counters"]["dropped"]
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        "search.lam=0.3",
+        "search.noise=0.1",
+        "play.temperature=2",
+        "search=puct search.candidates=4",
+        "recipe=alphazero train.muon_rate=0.1",
+        "recipe=alphazero replay.lam=0.5",
+        "replay.correction=0.5",
+    ],
+)
+def test_a_setting_that_would_be_ignored_is_refused(refused, overrides):
+    assert f"{overrides.split()[-1].partition('=')[0]} has no effect" in refused(*overrides.split())
+
+
+def test_a_setting_is_judged_by_the_stored_runs_search(selfplay):
+    selfplay("search=puct", "search.noise=0.1")
+    assert newest(selfplay("search.noise=0.1", "run.games=30")).progress["games"] == 30
+
+
+def test_commands_that_play_refuse_ignored_settings_too(capsys):
+    for command in (
+        "play search.lam=0.3",
+        "analyze E5 search.noise=0.1",
+        "evaluate go9 random search.candidates=4",
+    ):
+        with pytest.raises(SystemExit):
+            main(command.split())
+        assert "has no effect" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("part", ["state", "replay", "checkpoints"])
@@ -233,8 +290,12 @@ def test_a_full_disk_leaves_the_last_state_whole(selfplay, refused, monkeypatch)
     assert newest(selfplay("run.games=48")).progress["games"] == 48
 
 
-def test_weights_that_are_not_finite_reach_no_checkpoint(refused, tmp_path):
-    assert "train.rate" in refused("train.optimizer=sgd", "train.rate=1e30", "run.games=200")
+@pytest.mark.parametrize(
+    "overrides", ["train.optimizer=sgd run.games=200", "train.muon_rate=1e30 run.games=60"]
+)
+def test_a_run_that_diverges_fails_and_its_weights_reach_no_checkpoint(refused, tmp_path, overrides):
+    for _ in range(2):  # the same command again is no success either
+        assert "train.rate" in refused("train.rate=1e30", *overrides.split())
     assert all(np.isfinite(array).all() for array in state_of(tmp_path / "run")[1].values())
     assert newest(tmp_path / "run").progress["steps"] == 0
 
