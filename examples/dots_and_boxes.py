@@ -82,7 +82,7 @@ def planes(state, params, out):
 def make(size=3):
     """A board of `size` by `size` boxes."""
     if not 1 <= size <= 12:
-        raise ValueError(f"game.size must be from 1 to 12, not {size}")
+        raise games.UserError(f"game.size must be from 1 to 12, not {size}")
     side = 2 * size + 1
     return games.Game(
         name="dots_and_boxes",

@@ -3,12 +3,13 @@
 from importlib import import_module
 from types import ModuleType
 
+from games import drawing
 from games.catalog import GameSettings, make
-from games.contract.checker import check, perft
+from games.contract.checker import check
 from games.contract.fingerprint import fingerprint
-from games.contract.game import Game
+from games.contract.game import Game, IllegalMove, Position
 from games.contract.loader import load
-from games.contract.position import IllegalMove, Position
+from games.contract.perft import perft
 from games.contract.rules import DRAW, FIRST_WINS, ONGOING, SECOND_WINS
 from games.contract.symmetry import Symmetry, all_symmetries, symmetry
 from games.errors import UserError
@@ -34,6 +35,8 @@ __all__ = [
     "perft",
     "symmetry",
 ]
+
+Position._repr_svg_ = drawing.svg  # type: ignore[attr-defined]  # a notebook draws the board
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -1,15 +1,15 @@
 """Games by name, and the settings that choose one."""
 
+import copyreg
 import inspect
 from dataclasses import asdict, dataclass
 from functools import cache
 from importlib import import_module
 from typing import Any
 
-from games.contract.game import Game
+from games.contract.game import NAMES, Game
+from games.contract.loader import from_source, load
 from games.errors import UserError
-
-NAMES = ("go", "connect4", "othello", "gomoku", "hex", "breakthrough", "tictactoe")
 
 
 def make(name: str, **options: Any) -> Game:
@@ -32,13 +32,12 @@ def _make(name: str, **options: Any) -> Game:
     return game
 
 
-def rebuild(name: str, options: dict[str, Any], source: str | None) -> Game:
-    """The game that another process described."""
-    if source is None:
-        return make(name, **options)
-    from games.contract.loader import from_source
+def _rebuild(name: str, options: dict[str, Any], file: str | None, source: str | None) -> Game:
+    return make(name, **options) if source is None else from_source(source, file, **options)
 
-    return from_source(source, **options)
+
+# A game reaches another process as its name or its source, and is compiled there.
+copyreg.pickle(Game, lambda game: (_rebuild, (game.name, dict(game.options), game.file, game.source)))
 
 
 @dataclass
@@ -59,8 +58,4 @@ class GameSettings:
         name, path = options.pop("name"), options.pop("path", None)
         if (name == "file") != (path is not None):
             raise UserError("game=file and game.path=FILE go together")
-        if path is None:
-            return make(name, **options)
-        from games.contract.loader import load
-
-        return load(path, **options)
+        return make(name, **options) if path is None else load(path, **options)

@@ -1,15 +1,10 @@
 """A position as an SVG picture, for any game and board style."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from html import escape
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from games.contract.game import Game
-    from games.contract.position import Position
+from games.contract.game import Game, Position
 
 CELL = 32  # pixels from one cell to the next
 WOOD, INK, LAST = "#e3bd77", "#4a3a1c", "#f0503c"

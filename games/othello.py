@@ -8,8 +8,9 @@ from games.contract.game import Game
 from games.contract.rules import ONGOING
 from games.contract.symmetry import symmetry
 from games.errors import UserError
-from games.jit.bits import bitboard, count_bits, list_bits, paint, random_bit, shift_down
+from games.jit.bits import bitboard, count_bits, list_bits, lowest_bit, paint, shift_down
 from games.jit.compiler import inline_kernel, lean_kernel
+from games.rng import random_below
 
 LEGAL = STONES + 2  # the state's last word: where the mover can play
 # Parameters: the pass action, two bitboards, then for each axis its step and the cells at neither end of it.
@@ -91,6 +92,14 @@ def play(state: np.ndarray, params: np.ndarray, action: int) -> None:
     state[MOVER], state[LEGAL] = 1 - mover, playable(theirs, mine, params)
     if not state[LEGAL] and not playable(mine, theirs, params):
         state[RESULT] = np.sign(count_bits(state[STONES]) - count_bits(state[STONES + 1]))
+
+
+@inline_kernel
+def random_bit(bits: int, rng: np.ndarray) -> int:
+    """The index of one of the set bits, each as likely as another."""
+    for _ in range(random_below(rng, count_bits(bits))):
+        bits &= bits - 1
+    return lowest_bit(bits)
 
 
 @lean_kernel

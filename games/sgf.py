@@ -9,6 +9,7 @@ from sgfmill import sgf
 from games.errors import UserError
 from games.go.record import SHAPES, Edit, Move, Record, result_of
 from games.go.sgf_reader import games_in, points
+from games.paths import user_path
 
 __all__ = [
     "MAX_BYTES",
@@ -46,8 +47,8 @@ def read_one(path: str | Path, number: int = 1) -> tuple[Record, int]:
     return _sound(*wanted), total
 
 
-def _sound(where: str, game: Record | ValueError) -> Record:
-    if isinstance(game, ValueError):
+def _sound(where: str, game: Record | UserError) -> Record:
+    if isinstance(game, UserError):
         raise UserError(f"{where}: {game}")
     return game
 
@@ -65,7 +66,7 @@ def collect(paths: Iterable[str | Path], size: int | None = None) -> Collection:
     A bad game or file is skipped and named. Only a path that does not exist raises UserError.
     """
     files: list[Path] = []
-    for path in (Path(path).expanduser() for path in paths):
+    for path in (user_path(path) for path in paths):
         if not path.exists():
             raise UserError(f"there is no file or folder {path}")
         files += sorted(path.rglob("*.[sS][gG][fF]")) if path.is_dir() else [path]
@@ -78,12 +79,12 @@ def collect(paths: Iterable[str | Path], size: int | None = None) -> Collection:
             continue
         for where, game in _games(data, str(file)):
             try:
-                if isinstance(game, ValueError):
+                if isinstance(game, UserError):
                     raise game
                 if size not in (None, game.size):
                     raise UserError(f"its board is {game.size}x{game.size}, not {size}x{size}")
                 game.check()
-            except ValueError as error:
+            except UserError as error:
                 result.skipped.append(f"{where}: {error}")
                 continue
             if (key := (game.size, frozenset(game.setup), game.moves)) in seen:
@@ -96,11 +97,11 @@ def collect(paths: Iterable[str | Path], size: int | None = None) -> Collection:
 
 def _bytes_of(path: Path) -> bytes:
     """No more of the file than shows that it is over the limit."""
-    with path.expanduser().open("rb") as file:
+    with user_path(path).open("rb") as file:
         return file.read(MAX_BYTES + 1)
 
 
-def _games(data: bytes, name: str) -> Iterator[tuple[str, Record | ValueError]]:
+def _games(data: bytes, name: str) -> Iterator[tuple[str, Record | UserError]]:
     number = 0
     try:
         if len(data) > MAX_BYTES:
@@ -109,7 +110,7 @@ def _games(data: bytes, name: str) -> Iterator[tuple[str, Record | ValueError]]:
             yield f"{name}, game {number}", game
         if number == 0:
             raise UserError("it holds no SGF game")
-    except ValueError as error:
+    except UserError as error:
         yield name, error
 
 
@@ -120,7 +121,7 @@ def dumps(*records: Record) -> bytes:
 
 def write(path: str | Path, *records: Record) -> None:
     """Write the games to `path`, replacing any file there."""
-    Path(path).expanduser().write_bytes(dumps(*records))
+    user_path(path).write_bytes(dumps(*records))
 
 
 def _tree(record: Record) -> sgf.Sgf_game:

@@ -1,22 +1,17 @@
-"""What an evaluation shows in the terminal: a progress bar, then tables."""
+"""What an evaluation shows in the terminal: its tables."""
 
-import time
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import mean
-from typing import Any, Self
+from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
 
-from azero.arena.match import GameRecord, MatchResult
-from azero.arena.rating import Rating, score_interval
+from azero.arena.match import MatchResult
+from azero.arena.rating import Rating
 from azero.arena.runs import Run, differences
 from games import Game
-
-PLAIN_LINE_SECONDS = 15
 
 
 def say(message: Any, stderr: bool = False) -> None:
@@ -25,36 +20,6 @@ def say(message: Any, stderr: bool = False) -> None:
     if not console.is_terminal:
         console.width = 1000
     console.print(message, soft_wrap=isinstance(message, str))
-
-
-class GameCounter:
-    """A progress bar on stderr, or a plain line now and then when that is not a terminal."""
-
-    def __init__(self, total: int, tally: bool) -> None:
-        console = Console(stderr=True)
-        columns = BarColumn(), MofNCompleteColumn(), TextColumn("games {task.description}", markup=False)
-        self._bar = Progress(
-            *columns, TimeRemainingColumn(), console=console, transient=True, disable=not console.is_terminal
-        )
-        self._task = self._bar.add_task("", total=total)
-        self._tally, self._points, self._shown = tally, Counter[float](), time.monotonic()
-
-    def __enter__(self) -> Self:
-        self._bar.start()
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        if not self._bar.disable:
-            self._bar.stop()
-
-    def count(self, record: GameRecord) -> None:
-        points = self._points
-        points[record.points] += 1
-        tally = f"(won {points[1]}, drawn {points[0.5]}, lost {points[0]})" if self._tally else ""
-        self._bar.update(self._task, advance=1, description=tally)
-        if self._bar.disable and time.monotonic() - self._shown > PLAIN_LINE_SECONDS:
-            self._shown = time.monotonic()
-            say(f"{points.total()} of {self._bar.tasks[0].total} games {tally}".strip(), stderr=True)
 
 
 def _table(names: Sequence[str], figures: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
@@ -80,13 +45,14 @@ def _elo(rating: Rating | None) -> str:
 
 def match_table(game: Game, results: Sequence[MatchResult]) -> Table:
     """Wins, draws and losses, for the player in the first column."""
-    figures = ["W-D-L", *(f"as {colour}" for colour in game.player_names), "score", "95%"]
+    figures = ["W-D-L", *(f"as {colour}" for colour in game.player_names), "distinct", "score", "95%"]
     rows = [
         [
             *(result.first, result.second),
             *map(_record, (result, result.as_colour(0), result.as_colour(1))),
+            str(result.distinct),
             f"{result.score:.1%}",
-            "{:.0%}-{:.0%}".format(*score_interval(result.score, result.games)),
+            "{:.0%}-{:.0%}".format(*result.interval),
         ]
         for result in results
     ]

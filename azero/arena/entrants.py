@@ -4,10 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from azero.arena.gtp import GtpEngine
+from azero.arena.gtp import GtpEngine, check_game
 from azero.arena.tournament import Entrant
 from azero.network import checkpoint
 from azero.search.alphabeta import AlphaBeta
@@ -18,6 +17,7 @@ from azero.search.settings import SearchSettings
 from azero.search.uct import UCT
 from games import Game
 from games.errors import UserError
+from games.paths import user_path
 
 if TYPE_CHECKING:
     from azero.arena.agent import Agent
@@ -66,7 +66,7 @@ def parse(text: str) -> Spec:
         kind, target, options = "gtp", match[2].strip(), match[1] or ""
     else:
         kind, target, options = "raw" if text.startswith("raw:") else "network", text.removeprefix("raw:"), ""
-        if "@" in target and not Path(target).expanduser().exists():
+        if "@" in target and not user_path(target).exists():
             target, _, options = target.rpartition("@")
         if not target:
             raise UserError(f"{text!r} names no player; see azero evaluate --help")
@@ -85,8 +85,8 @@ def parse(text: str) -> Spec:
 
 
 @dataclass(frozen=True)
-class Venue:
-    """What all the players of a tournament share."""
+class PlayerFactory:
+    """Makes a tournament's players, from the settings that they all share."""
 
     game: Game
     search: SearchSettings
@@ -110,8 +110,7 @@ class Venue:
             options["weights"] = playout_weights(self.game, options.pop("rollouts", "uniform"))
             return UCT(seed=seed, **options)
         if spec.kind == "gtp":
-            if self.game.name != "go":
-                raise UserError(f"a GTP engine plays Go, not {self.game.label}")
+            check_game(self.game)
             return GtpEngine(spec.target, self.timeout, **options)
         if spec.kind == "rollout":
             if spec.network:
@@ -141,7 +140,7 @@ class Venue:
         if check:
             try:
                 player = self._make(spec, 0)
-            except ValueError as error:
+            except UserError as error:
                 raise UserError(str(error) if spec.kind == "gtp" else f"{spec.text}: {error}") from error
             name = player.name if spec.kind == "gtp" else name
             player.close()

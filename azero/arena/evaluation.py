@@ -2,14 +2,15 @@
 
 import contextlib
 import itertools
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import games
-from azero.arena import display, report
+from azero.arena import display, gtp, plots, report
 from azero.arena.display import say
-from azero.arena.entrants import Spec, Venue, distinct, parse
+from azero.arena.entrants import PlayerFactory, Spec, distinct, parse
 from azero.arena.match import GameRecord, openings
 from azero.arena.rating import SequentialTest
 from azero.arena.runs import SETTINGS_FILE, Run, differences, group_seeds, read_run
@@ -18,8 +19,10 @@ from azero.arena.tournament import Tournament
 from azero.files import write_atomic
 from azero.hardware import cores
 from azero.network import checkpoint
+from azero.progress import LINE_SECONDS, Display
 from games import Game
 from games.errors import UserError
+from games.paths import user_path
 
 
 def _choose_game(settings: MatchSettings, specs: Sequence[Spec]) -> Game:
@@ -34,17 +37,17 @@ def _choose_game(settings: MatchSettings, specs: Sequence[Spec]) -> Game:
         game = checkpoint.read(checkpoint.find(source)).matching_game()
         return games.make(game.name, **{**game.options, **changes})
     if any(spec.kind == "gtp" for spec in specs):
-        return games.make("go", **changes)
+        return games.make(gtp.GAME, **changes)
     raise UserError("no player is a network, so name the game, as in game=connect4")
 
 
-def _venue(settings: MatchSettings, specs: Sequence[Spec]) -> Venue:
+def _factory(settings: MatchSettings, specs: Sequence[Spec]) -> PlayerFactory:
     game = _choose_game(settings, specs)
     if game.source is not None:
         games.check(game)
     game.rules  # noqa: B018  compiled once here, not in a race between threads
     next(openings(game, settings.seed, settings.opening))  # refuses an opening that is too long
-    return Venue(game, settings.search, settings.device, settings.timeout, settings.net.path)
+    return PlayerFactory(game, settings.search, settings.device, settings.timeout, settings.net.path)
 
 
 @contextlib.contextmanager
@@ -57,21 +60,30 @@ def _holding(
     test: SequentialTest | None = None,
 ) -> Iterator[Tournament]:
     """A tournament with a progress bar. `conclude` reports the finished games, however it ends."""
+    report.refuse_to_replace(settings.out, *report.FILES)
     folder = report.new_folder(command, settings.out)
-    counter = display.GameCounter(matches * settings.games, tally=matches == 1)
+    progress, points, total = (
+        Display(stderr=True, delay=LINE_SECONDS),
+        Counter[float](),
+        matches * settings.games,
+    )
 
     def on_game(first: str, second: str, record: GameRecord) -> None:
         report.append_game(folder, game, first, second, record)
-        counter.count(record)
+        points[record.points] += 1
+        tally = {"W-D-L": f"{points[1]}-{points[0.5]}-{points[0]}"} if matches == 1 else {}
+        progress.show(command, points.total() / total, {"games": f"{points.total():,} of {total:,}", **tally})
 
     workers = settings.workers or cores()
     tournament = Tournament(game, settings.games, settings.seed, workers, settings.opening, test, on_game)
     try:
-        with counter:
+        with progress:
             yield tournament
     finally:
-        if tournament.results():
+        if results := tournament.results():
             conclude(tournament, folder)
+            if (different := sum(result.distinct for result in results)) < points.total():
+                say(f"\nOf {points.total():,} games, {different:,} are distinct. Repeats add no evidence.")
             say(f"\nThe results and the games are in {folder}")
         elif settings.out is None:
             folder.rmdir()
@@ -82,13 +94,13 @@ def _holding(
 def evaluate(settings: EvaluateSettings) -> None:
     """Every player against every other; or, given one run folder, that run's checkpoints."""
     if len(settings.players) == 1:
-        folder = Path(settings.players[0]).expanduser()
+        folder = user_path(settings.players[0])
         if not (folder / SETTINGS_FILE).is_file():
             raise UserError(f"{settings.players[0]} needs an opponent; only a run folder can stand alone")
         return rate_runs("evaluate", settings, [read_run(folder, settings.checkpoints)])
     specs = [parse(text) for text in settings.players]
-    venue, test = _venue(settings, specs), settings.test()
-    entrants = distinct([venue.entrant(spec) for spec in specs])
+    factory, test = _factory(settings, specs), settings.test()
+    entrants = distinct([factory.entrant(spec) for spec in specs])
     pairs = list(itertools.combinations(entrants, 2))
 
     def conclude(tournament: Tournament, folder: Path) -> None:
@@ -97,22 +109,20 @@ def evaluate(settings: EvaluateSettings) -> None:
         anchor = next(entrant.name for entrant in reversed(entrants) if entrant.name in played)
         ratings = tournament.ratings(anchor)
         report.write_summary(folder, tournament, entrants, anchor, settings=asdict(settings))
-        say(display.match_table(venue.game, results))
+        say(display.match_table(factory.game, results))
         say("")
         say(display.rating_table(ratings))
         if test:
             say("\n" + _verdict(test, next(iter(tournament.verdicts.values()), None), results[0].first))
-        from azero.arena.plots import rating_chart  # Matplotlib is slow to load
+        write_atomic(folder / report.PLOT, plots.rating_chart(ratings, anchor))
 
-        write_atomic(folder / report.PLOT, rating_chart(ratings, anchor))
-
-    with _holding("evaluate", settings, venue.game, len(pairs), conclude, test) as tournament:
+    with _holding("evaluate", settings, factory.game, len(pairs), conclude, test) as tournament:
         tournament.play(pairs)
 
 
 def _verdict(test: SequentialTest, verdict: str | None, player: str) -> str:
     if verdict is None:
-        return "The sequential test is undecided; it needs more games."
+        return "The sequential test is undecided; it needs more distinct games."
     accepted, rejected = (test.high, test.low) if verdict == "high" else (test.low, test.high)
     return f"The sequential test puts {player} at {accepted:+g} Elo rather than {rejected:+g}."
 
@@ -124,9 +134,9 @@ def rate_runs(command: str, settings: MatchSettings, runs: Sequence[Run]) -> Non
     specs = [
         [Spec(str(s.path), "network", str(s.path), {"name": s.name}) for s in run.stages] for run in runs
     ]
-    venue, groups = _venue(settings, specs[0]), group_seeds(runs)
-    chains = [[venue.entrant(spec, check=spec is chain[-1]) for spec in chain] for chain in specs]
-    anchor = venue.entrant(parse(settings.anchor))
+    factory, groups = _factory(settings, specs[0]), group_seeds(runs)
+    chains = [[factory.entrant(spec, check=spec is chain[-1]) for spec in chain] for chain in specs]
+    anchor = factory.entrant(parse(settings.anchor))
 
     def conclude(tournament: Tournament, folder: Path) -> None:
         ratings, entrants = tournament.ratings(anchor.name), [anchor, *itertools.chain(*chains)]
@@ -155,10 +165,8 @@ def rate_runs(command: str, settings: MatchSettings, runs: Sequence[Run]) -> Non
                 else "The runs differ in no setting but the seed."
             )
         say(f"\nElo is above {anchor.name}, at {settings.search.simulations} simulations a move.")
-        from azero.arena.plots import learning_curves  # Matplotlib is slow to load
-
-        write_atomic(folder / report.PLOT, learning_curves(groups, ratings, anchor.name))
+        write_atomic(folder / report.PLOT, plots.learning_curves(groups, ratings, anchor.name))
 
     matches = min((count + 1) * settings.rounds - 1, count * (count + 1) // 2)
-    with _holding(command, settings, venue.game, matches, conclude) as tournament:
+    with _holding(command, settings, factory.game, matches, conclude) as tournament:
         tournament.climb(chains, anchor, settings.rounds)

@@ -17,11 +17,17 @@ import psutil
 
 from azero.arena.match import RESIGN, PlayerFailure
 from azero.search.player import Analysis, Budget, Player
-from games import Position
+from games import Game, Position
 from games.errors import UserError
 
+GAME = "go"
 COLOURS = ("black", "white")
 LONGEST_LINE, LONGEST_REPLY = 4096, 1000  # in characters, and in lines
+
+
+def check_game(game: Game) -> None:
+    if game.name != GAME:
+        raise UserError(f"a GTP engine plays Go, not {game.label}")
 
 
 def split_command(command: str) -> list[str]:
@@ -156,8 +162,7 @@ class GtpEngine(Player):
 def _commands(position: Position, budget: Budget) -> tuple[str, ...]:
     """The commands that take an engine from nothing to `position`."""
     game, (first, *later) = position.game, position.line()
-    if game.name != "go":
-        raise UserError(f"a GTP engine plays Go, not {game.label}")
+    check_game(game)
     commands = [f"boardsize {game.rows}", "clear_board", f"komi {game.options['komi']:g}"]
     if budget.seconds is not None:
         commands.append(f"time_settings 0 {max(1, math.floor(budget.seconds))} 1")

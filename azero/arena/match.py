@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
+from azero.arena.rating import score_interval
 from azero.search.player import Player
 from games import Game, IllegalMove, Position
+from games.contract.checker import searching
 from games.errors import UserError
 
 RESIGN = "resign"  # the move of a player who gives up
@@ -53,10 +56,7 @@ class GameRecord:
         return 0.5 if self.winner is None else float(self.winner == self.colour)
 
     def final_position(self, game: Game) -> Position:
-        position = game.start()
-        for action in self.actions:
-            position = position.play(action)
-        return position
+        return reduce(Position.play, self.actions, game.start())
 
 
 @dataclass(frozen=True)
@@ -89,9 +89,28 @@ class MatchResult:
         return (self.wins + self.draws / 2) / self.games if self.games else 0.5
 
     @property
-    def row(self) -> tuple[str, str, int, int, int]:
-        """What `fit_ratings` takes."""
-        return self.first, self.second, self.wins, self.draws, self.losses
+    def distinct(self) -> int:
+        """How many of the games differ in their moves, or in who made them."""
+        return len({(record.colour, record.actions) for record in self.records})
+
+    @property
+    def weight(self) -> float:
+        """What each game counts for as evidence, so that all of them count as the distinct ones do.
+
+        Repeats stay in the score: between players who choose by chance, a common game must weigh more.
+        """
+        return self.distinct / self.games if self.distinct < self.games else 1
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The score's 95% interval."""
+        return score_interval(self.score, self.distinct)
+
+    @property
+    def row(self) -> tuple[str, str, float, float, float]:
+        """What `fit_ratings` takes: the names, then the wins, draws and losses times their `weight`."""
+        weight = self.weight
+        return self.first, self.second, weight * self.wins, weight * self.draws, weight * self.losses
 
     def as_colour(self, colour: int) -> "MatchResult":
         """The games in which the first player was player `colour`: 0 (Black, in Go) or 1."""
@@ -158,9 +177,8 @@ def paired_starts(game: Game, games: int, seed: int, opening: int | None = None)
 
 
 def _record(start: Start, end: Position, resigned: bool = False) -> GameRecord:
-    actions = tuple(each.action for each in end.line() if each.action is not None)
     winner, margin = (1 - end.to_play, None) if resigned else (end.winner, end.score)
-    return GameRecord(start.number, start.colour, actions, start.position.ply, winner, margin, resigned)
+    return GameRecord(start.number, start.colour, end.actions, start.position.ply, winner, margin, resigned)
 
 
 def play_games(
@@ -176,14 +194,15 @@ def play_games(
             if stop():
                 return
             turn = [start for start, position in live.items() if position.to_play == start.colour ^ side]
-            analyses = player.analyze_many([live[start] for start in turn]) if turn else []
+            positions = [live[start] for start in turn]
+            with searching(positions):
+                analyses = player.analyze_many(positions) if turn else []
             for start, analysis in zip(turn, analyses, strict=True):
                 resigned = analysis.move == RESIGN
                 try:
                     live[start] = live[start] if resigned else live[start].play(analysis.move)
                 except IllegalMove:
-                    after = " ".join(live[start].moves) or "no moves"
-                    what = f"played the illegal move {analysis.move!r} after {after}"
+                    what = f"played the illegal move {analysis.move!r} {live[start].where()}"
                     raise PlayerFailure(player.name, what) from None
                 if resigned or live[start].over:
                     yield _record(start, live.pop(start), resigned)

@@ -26,7 +26,7 @@ def expected_score(elo: float) -> float:
     return (1 + math.tanh(elo / ELO_PER_LOGIT / 2)) / 2
 
 
-def fit_ratings(results: Iterable[tuple[str, str, int, int, int]], anchor: str) -> dict[str, Rating]:
+def fit_ratings(results: Iterable[tuple[str, str, float, float, float]], anchor: str) -> dict[str, Rating]:
     """Bradley-Terry ratings from rows of (first, second, wins, draws, losses). A draw is half a win.
 
     Each player gets about one extra drawn game, shared among its opponents, so a perfect score has a finite
@@ -35,7 +35,7 @@ def fit_ratings(results: Iterable[tuple[str, str, int, int, int]], anchor: str) 
     points: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for first, second, wins, draws, losses in results:
         if min(wins, draws, losses) < 0:
-            raise UserError(f"{first} against {second}: a count of games is negative")
+            raise ValueError(f"{first} against {second}: a count of games is negative")
         if first != second and wins + draws + losses:
             points[first][second] += wins + draws / 2
             points[second][first] += losses + draws / 2
@@ -106,16 +106,19 @@ class SequentialTest:
     def bound(self) -> float:
         return math.log((1 - self.error) / self.error)
 
-    def evidence(self, pair_scores: Sequence[float]) -> float:
-        """The log likelihood ratio for `high`, by the normal approximation. A pair's score is in [0, 1]."""
+    def evidence(self, pair_scores: Sequence[float], weight: float = 1) -> float:
+        """The log likelihood ratio for `high`, by the normal approximation.
+
+        A pair's score is in [0, 1], and each counts for `weight` of an independent pair.
+        """
         if not pair_scores:
             return 0.0
         # A won pair and a lost pair keep the variance honest while the results are few or all alike.
-        variance = float(np.var([*pair_scores, 0, 1]))
+        variance = float(np.cov([*pair_scores, 0, 1], aweights=[weight] * len(pair_scores) + [1, 1], ddof=0))
         low, high = expected_score(self.low), expected_score(self.high)
-        return (high - low) * (sum(pair_scores) - len(pair_scores) * (low + high) / 2) / variance
+        return weight * (high - low) * (sum(pair_scores) - len(pair_scores) * (low + high) / 2) / variance
 
-    def verdict(self, pair_scores: Sequence[float]) -> str | None:
+    def verdict(self, pair_scores: Sequence[float], weight: float = 1) -> str | None:
         """The hypothesis that is accepted, `high` or `low`; None while more games are needed."""
-        evidence = self.evidence(pair_scores)
+        evidence = self.evidence(pair_scores, weight)
         return None if abs(evidence) < self.bound else "high" if evidence > 0 else "low"

@@ -6,30 +6,34 @@ import itertools
 import json
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from azero.arena.match import GameRecord, MatchResult
-from azero.arena.rating import Rating, score_interval
+from azero.arena.rating import Rating
 from azero.arena.runs import PROGRESS, Run
 from azero.arena.tournament import Entrant, Tournament
 from azero.files import write_atomic
-from games import Game
+from games import Game, customs, sgf
 from games.errors import UserError
+from games.paths import user_path
 
 SUMMARY, GAMES, SGF, PLOT, CURVES = "results.json", "games.jsonl", "games.sgf", "ratings.png", "ratings.csv"
+FILES = (SUMMARY, GAMES, SGF, PLOT, CURVES)
+
+
+def refuse_to_replace(out: str | None, *names: str) -> None:
+    for name in names:
+        if out is not None and (user_path(out) / name).exists():
+            raise UserError(f"out={out} already holds {name}; choose another folder")
 
 
 def new_folder(command: str, out: str | None) -> Path:
-    """`out`, or else a new folder under results/. Earlier results are never replaced."""
+    """`out`, or else a new folder under results/."""
     if out is not None:
-        folder = Path(out).expanduser()
-        for name in (SUMMARY, GAMES, SGF, PLOT, CURVES):
-            if (folder / name).exists():
-                raise UserError(f"out={out} already holds {name}; choose another folder")
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder
+        user_path(out).mkdir(parents=True, exist_ok=True)
+        return user_path(out)
     stamp = time.strftime("%Y-%m-%d_%H-%M-%S")
     Path("results", command).mkdir(parents=True, exist_ok=True)
     for number in itertools.count(1):
@@ -56,12 +60,8 @@ def append_game(folder: Path, game: Game, first: str, second: str, record: GameR
     }
     with (folder / GAMES).open("a", encoding="utf-8") as file:
         file.write(json.dumps(line) + "\n")
-    if game.name == "go":
-        from games import sgf
-
-        tree = sgf.Record.from_position(record.final_position(game), names=players)
-        if record.resigned:
-            tree = replace(tree, result="W+R" if record.winner else "B+R")
+    result = {"result": customs.resignation(int(record.winner == 0)).result} if record.resigned else {}
+    if tree := customs.record_of(record.final_position(game), names=players, **result):
         with (folder / SGF).open("ab") as collection:
             collection.write(sgf.dumps(tree))
 
@@ -85,8 +85,9 @@ def write_summary(
                 "first": result.first,
                 "second": result.second,
                 **_counts(result),
+                "distinct": result.distinct,
                 "score": result.score,
-                "score_interval": score_interval(result.score, result.games),
+                "score_interval": result.interval,
                 "by_colour": {name: _counts(result.as_colour(i)) for i, name in enumerate(game.player_names)},
                 "sprt": tournament.verdicts.get((result.first, result.second)),
             }

@@ -172,7 +172,8 @@ class Tournament:
         """After every game at first, and then after every 1% more, so that a long match stays quick."""
         played = len(self._records[names])
         if self.test and (played % (1 + played // 100) == 0 or played == self.games):
-            if verdict := self.test.verdict(self._result(names).pair_scores()):
+            result = self._result(names)
+            if verdict := self.test.verdict(result.pair_scores(), result.weight):
                 self.verdicts[names] = verdict
 
     def climb(self, chains: Sequence[Sequence[Entrant]], anchor: Entrant, rounds: int) -> None:

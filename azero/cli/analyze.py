@@ -3,7 +3,6 @@
 import json
 import sys
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from azero.cli.network import NetworkSettings
 from azero.cli.settings import parse
@@ -44,15 +43,14 @@ class AnalyzeSettings(NetworkSettings):
 
 def main(arguments: list[str]) -> None:
     settings = parse("analyze", AnalyzeSettings, arguments, ABOUT, positional="moves")
-    from azero.arena.report import new_folder
+    from azero.arena.report import new_folder, refuse_to_replace
     from azero.files import write_atomic
     from azero.frontends import analysis
     from azero.frontends.review import review
     from games import sgf
 
-    for name in (JSON, PICTURE, SGF):
-        if settings.save and settings.out and (Path(settings.out).expanduser() / name).exists():
-            raise UserError(f"out={settings.out} already holds {name}; choose another folder")
+    if settings.save:
+        refuse_to_replace(settings.out, JSON, PICTURE, SGF)
     played = analysis.open_game(settings.moves, settings.make_game(), settings.number, settings.game.komi)
     if len(played.line) < 2:
         raise UserError("the game has no moves to review")

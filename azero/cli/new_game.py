@@ -7,6 +7,7 @@ from pathlib import Path
 
 from azero.cli.settings import parse
 from games.errors import UserError
+from games.paths import user_path
 
 ABOUT = """
 Write a small working game to a new Python file, to be changed into your own:
@@ -20,7 +21,7 @@ class NewGameSettings:
 
 
 def main(arguments: list[str]) -> None:
-    path = Path(parse("new-game", NewGameSettings, arguments, ABOUT, positional="path").path).expanduser()
+    path = user_path(parse("new-game", NewGameSettings, arguments, ABOUT, positional="path").path)
     package = find_spec("games")  # found, not imported: Numba takes a moment to load
     assert package and package.origin
     template = Path(package.origin).with_name("contract").joinpath("template.py").read_text(encoding="utf-8")

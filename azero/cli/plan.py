@@ -1,5 +1,6 @@
 """`azero plan`: run a planning experiment, and write its picture and its numbers."""
 
+import itertools
 import json
 import re
 from dataclasses import asdict, dataclass, field, make_dataclass
@@ -8,12 +9,14 @@ from pathlib import Path
 from omegaconf import MISSING
 
 from azero.cli.settings import Job, parse_jobs
-from azero.planning.checks import check_counts
 from azero.planning.experiments import EXPERIMENTS, Experiment, Report
+from azero.validation import check_counts
 from games.errors import UserError
+from games.paths import user_path
 
 DEFAULT_EXPERIMENT = "dyna_maze"
 ABOUT = """Run a planning experiment, and write NAME.png and NAME.json into the folder `out`.
+Earlier results stay: a second run writes NAME-2.png and NAME-2.json.
 Each experiment has settings of its own: see azero plan experiment=NAME --help."""
 
 
@@ -54,19 +57,21 @@ def _summary(report: Report) -> str:
     )
 
 
+def _new_files(folder: Path, name: str) -> tuple[Path, Path]:
+    """Names for a picture and its numbers that no earlier result has."""
+    folder.mkdir(parents=True, exist_ok=True)
+    stems = (name if number == 1 else f"{name}-{number}" for number in itertools.count(1))
+    pairs = ((folder / f"{stem}.png", folder / f"{stem}.json") for stem in stems)
+    return next(pair for pair in pairs if not any(path.exists() for path in pair))
+
+
 def main(arguments: list[str]) -> None:
-    stems: set[str] = set()
     for name, job in jobs(arguments):
         settings = job.settings
         sweep = re.sub(r"[^\w=,.-]+", "_", (job.sweep or "").replace("experiment.", ""))[:100]
-        stem = f"{name}-{sweep}" if "=" in sweep else name
-        stem += f"-{len(stems)}" if stem in stems else ""
-        stems.add(stem)
         report = settings.experiment.run(settings.seed)
-        folder = Path(settings.out).expanduser()
-        folder.mkdir(parents=True, exist_ok=True)
-        picture, numbers = folder / f"{stem}.png", folder / f"{stem}.json"
+        picture, numbers = _new_files(user_path(settings.out), f"{name}-{sweep}" if "=" in sweep else name)
         record = {"experiment": name, "seed": settings.seed, "settings": asdict(settings.experiment)}
         numbers.write_text(json.dumps(record | report.numbers()), encoding="utf-8")
         report.figure.savefig(picture)
-        print(f"{stem}\n{_summary(report)}\nwrote {picture} and {numbers}", flush=True)
+        print(f"{picture.stem}\n{_summary(report)}\nwrote {picture} and {numbers}", flush=True)

@@ -6,14 +6,14 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from azero.frontends.move_lists import MAX_LIST_BYTES, play_moves
 from azero.frontends.review import MISTAKE, MoveReview, worst
-from games import Game, IllegalMove, Position, drawing, sgf
+from games import Game, IllegalMove, Position, customs, drawing, sgf
 from games.drawing import element, text
 from games.errors import UserError
-from games.go import GoPosition
 from games.go.sgf_reader import decode
+from games.paths import user_path
 
-MAX_LIST_BYTES = 1 << 20
 PLAYED, BEST = "#d8352a", "#14884a"
 BOARDS = 3  # mistakes that the picture shows
 GAP, GRAPH_HEIGHT = 20, 180  # in pixels
@@ -38,7 +38,7 @@ def open_game(words: list[str], game: Game, number: int = 1, komi: float | None 
     """The game in `words`: moves, or the name of a file of SGF or of moves. Raises UserError or OSError."""
     first = words[0]
     if len(words) == 1 and (re.search(r"[/\\]|\.[A-Za-z]{3,}$", first) or Path(first[:200]).is_file()):
-        path = Path(first).expanduser()
+        path = user_path(first)
         if not path.is_file():
             raise UserError(f"there is no file {path}")
         with path.open("rb") as file:
@@ -49,8 +49,7 @@ def open_game(words: list[str], game: Game, number: int = 1, komi: float | None 
             raise UserError(f"{path} is over the limit of {MAX_LIST_BYTES >> 20} MB for a list of moves")
         words = [decode(data)]
     position = play_moves(game, " ".join(words))
-    record = sgf.Record.from_position(position, result="") if isinstance(position, GoPosition) else None
-    return Played(position.line(), record)
+    return Played(position.line(), customs.record_of(position, result=""))
 
 
 def _from_sgf(path: Path, game: Game, number: int, komi: float | None) -> Played:
@@ -62,23 +61,6 @@ def _from_sgf(path: Path, game: Game, number: int, komi: float | None) -> Played
         return Played(record.positions(), record, games)
     except IllegalMove as error:
         raise UserError(f"{path}: {error}") from None
-
-
-def play_moves(game: Game, moves: str) -> Position:
-    """Play a list such as "E5 C3", "1. e5, 2. c3", or with no spaces, "f5d6c3". Raises IllegalMove."""
-    position = game.start()
-    names = sorted(set(game.names), key=len, reverse=True)
-    move = re.compile("|".join(map(re.escape, names)), re.IGNORECASE)
-    for word in re.sub(r"(?<![^\s,;])\d+[.)](?=\s|[A-Za-z])", " ", moves).split():  # less any move numbers
-        found = move.findall(word)
-        if move.sub("", word).strip(",; "):
-            found = [word[:20]]
-        for name in found:
-            try:
-                position = position.play(name)
-            except IllegalMove as error:
-                raise IllegalMove(f"move {position.ply + 1}: {error}") from None
-    return position
 
 
 def _totals(reviews: Sequence[MoveReview], player: int) -> dict[str, Any]:

@@ -13,15 +13,15 @@ import numpy as np
 
 from azero.arena.agent import Agent
 from azero.arena.match import RESIGN
-from azero.frontends import go_scoring
-from azero.frontends.go_scoring import PASS
+from azero.frontends import playing
 from azero.frontends.gtp_clock import Clock
 from azero.frontends.gtp_protocol import Command, Connection, Failure
 from azero.frontends.gtp_settings import EngineSettings
 from azero.search.player import Analysis, Budget, Candidate
 from games import IllegalMove, sgf
 from games.errors import UserError
-from games.go import GoPosition
+from games.go import GoPosition, counting, sgf_reader
+from games.go.counting import PASS
 from games.go.record import handicap_points, result_of
 
 log = logging.getLogger(__name__)
@@ -38,13 +38,13 @@ def _colour(word: str) -> int:
 
 def _count(word: str) -> int:
     if not re.fullmatch("[0-9]{1,10}", word):
-        raise UserError
+        raise ValueError(word)
     return int(word)
 
 
 def _number(word: str) -> float:
     if not math.isfinite(number := float(word)):
-        raise UserError
+        raise ValueError(word)
     return number
 
 
@@ -55,7 +55,7 @@ def _seconds(word: str) -> float:
 
 def _vertex(word: str) -> str:
     if not re.fullmatch("pass|[a-hj-z][1-9][0-9]?", word.lower()):
-        raise UserError
+        raise ValueError(word)
     return PASS if word.lower() == PASS else word.upper()
 
 
@@ -119,6 +119,7 @@ class Engine:
         if not isinstance(start, GoPosition):
             raise UserError(f"GTP is for Go, and {agent.name} plays {agent.game.label}")
         self.agent, self.settings, self.connection, self.capped = agent, settings, connection, capped
+        self.judge = playing.judge(agent)
         self.position, self.komi, self.clocks = start, start.komi, (Clock(), Clock())
         self.commands: dict[str, Command] = {
             "protocol_version": lambda _: "2",
@@ -148,11 +149,12 @@ class Engine:
         }
 
     def warm_up(self) -> None:
-        """Compile or load all that a move needs, so that no clock pays for it."""
+        """Import, compile or load all that a command needs, so that no clock pays for it."""
+        sgf_reader.decode(b"\xb0\xa1")  # loads the codec of every encoding that these bytes might be in
         position = self.position.with_stones(black=["A1"])
         for _ in range(2):  # the second search keeps a part of the first one's tree
             position = position.play(self.agent.analyze(position, 16).move)
-        go_scoring.count(self.agent, position)
+        counting.count(self.judge, position)
 
     def _set(self, position: GoPosition) -> None:
         """Go to `position`, with the nearest komi that the rules allow and that picks the same winners."""
@@ -232,15 +234,15 @@ class Engine:
         self.clocks[player].set(seconds, stones)
 
     def final_score(self, words: list[str]) -> str:
-        margin = go_scoring.count(self.agent, self.position).margin
+        margin = counting.count(self.judge, self.position).margin
         return result_of(margin + self.position.komi - self.komi)
 
     def final_status_list(self, words: list[str]) -> str:
         """One chain a line."""
         (status,) = _parse(words, lambda word: ("alive", "seki", "dead").index(word.lower()))
-        tally, cells = go_scoring.count(self.agent, self.position), self.position.cells()
+        tally, cells = counting.count(self.judge, self.position), self.position.cells()
         rows = []
-        for chain in sorted(map(sorted, go_scoring.chains(cells))):
+        for chain in sorted(map(sorted, counting.chains(cells))):
             stones = [self.agent.game.names[cell] for cell in chain]
             if cells.flat[chain[0]] and status == (2 if stones[0] in tally.dead else stones[0] in tally.seki):
                 rows.append(" ".join(stones))
@@ -258,7 +260,7 @@ class Engine:
                 played = max(0, before[0] - 1)
                 record = replace(record, moves=record.moves[:played], next_player=record.moves[played][0])
             self.position, self.komi = record.positions()[-1], record.komi
-        except (OSError, ValueError) as error:
+        except (OSError, UserError) as error:
             log.warning("loadsgf: %s", error)
             raise Failure("cannot load file") from None
 
@@ -276,9 +278,11 @@ class Engine:
         if seconds is not None:
             simulations = budget.simulations if self.capped else None
             budget = Budget(simulations, seconds=seconds) if seconds >= SHORTEST_SEARCH else Budget(0)
-        for analysis in self.agent.think(go_scoring.resumed(position), budget, every):
+        for analysis in playing.think(self.agent, position, budget, every):
             yield analysis
-        move = go_scoring.choose_move(self.agent, position, analysis, self.settings.cleanup)
+        move = counting.choose_move(
+            self.judge, position, analysis.move, analysis.value, analysis.policy, self.settings.cleanup
+        )
         if move != PASS and self._lost(position, analysis):
             move = RESIGN
         elif commit:
@@ -303,8 +307,7 @@ class Engine:
     def _analyze(self, report: _Report) -> Iterator[str]:
         interval = report.interval / 100
         due = time.monotonic() + interval
-        position = go_scoring.resumed(self._turn_of(report.player))
-        for analysis in self.agent.think(position, FOREVER, min(POLL, interval)):
+        for analysis in playing.think(self.agent, self._turn_of(report.player), FOREVER, min(POLL, interval)):
             if self.connection.interrupted():
                 break
             if time.monotonic() >= due:

@@ -21,10 +21,9 @@ class Connection:
     """A controller. A thread reads ahead, so that a running command can tell when another is waiting."""
 
     def __init__(self, commands: BinaryIO, replies: BinaryIO) -> None:
-        self._replies = replies
+        self._commands, self._replies = commands, replies
         self._lines: queue.Queue[bytes] = queue.Queue(maxsize=100)
         self._next: bytes | None = None
-        threading.Thread(target=self._read, args=[commands], daemon=True).start()
 
     def _read(self, stream: BinaryIO) -> None:
         try:
@@ -46,7 +45,11 @@ class Connection:
         return self._next is not None
 
     def serve(self, commands: Mapping[str, Command]) -> None:
-        """Answer commands until `quit` or the end of the input."""
+        """Answer commands until `quit` or the end of the input.
+
+        Finish importing first: on Windows, loading a library hangs behind a pending read of standard input.
+        """
+        threading.Thread(target=self._read, args=[self._commands], daemon=True).start()
         while self.interrupted(wait=True) and (line := self._next):
             self._next = None
             text, comment, _ = line.decode("utf-8-sig", "surrogateescape").translate(_CONTROLS).partition("#")

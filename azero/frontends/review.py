@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
 
 from azero.arena.agent import Agent
-from azero.frontends import go_scoring
+from azero.frontends import playing
 from azero.search.player import Budget
-from games import Position
-from games.go import GoPosition
+from games import Position, customs
 
 MISTAKE = 0.1  # the least loss that is worth pointing out
 
@@ -38,24 +36,18 @@ def review(agent: Agent, line: Sequence[Position], budget: Budget | None = None)
     """
     if len(line) < 2:
         return []
-    last, go = line[-1], isinstance(line[-1], GoPosition)
-    searched = list(line[:-1] if last.over else line)
-    if go:  # people pass with dead stones on the board, and the rules would count those as alive
-        searched = [go_scoring.resumed(cast(GoPosition, position)) for position in searched]
+    last = line[-1]
+    searched = [customs.resumed(position) for position in (line[:-1] if last.over else line)]
     analyses = agent.analyze_many(searched, budget)
     # For player 0, since moves need not alternate.
     values = [each.value * (1 - 2 * at.to_play) for at, each in zip(searched, analyses, strict=True)]
     if last.over:
-        winner = go_scoring.count(agent, cast(GoPosition, last)).winner if go else last.winner
-        values.append(0.0 if winner is None else 1.0 - 2 * winner)
+        values.append(playing.ending(agent, last).value)
     reviews = []
     for number, after in enumerate(line[1:], 1):
         assert after.action is not None
-        player, best, move = (
-            line[number - 1].to_play,
-            analyses[number - 1].move,
-            after.game.names[after.action],
-        )
+        player, best = line[number - 1].to_play, analyses[number - 1].move
+        move = after.game.names[after.action]
         before, reached = ((1 + value * (1 - 2 * player)) / 2 for value in values[number - 1 : number + 1])
         loss = 0.0 if move == best else max(0.0, before - reached)
         reviews.append(MoveReview(number, player, move, reached, best, before, loss))

@@ -17,8 +17,9 @@ from azero.arena.agent import Agent
 from azero.frontends import playing
 from azero.frontends.terminal_board import draw
 from azero.search.player import Analysis, Budget
-from games import Game, Position
+from games import Game, Position, customs
 from games.errors import UserError
+from games.paths import user_path
 
 RESULTS = Path("results")
 HINT_SIMULATIONS = 1_000  # or the opponent's, if that is more
@@ -60,7 +61,7 @@ class TerminalGame:
         self.console = Console(markup=False, highlight=False, emoji=False)  # a user's names stay text
         self.budget, self.rng = agent.budget, random.Random(seed)
         self.position = self.game.start()
-        self.ending: playing.Ending | None = None
+        self.ending: customs.Ending | None = None
         self.look = playing.look_of(self.game)
         self.commands: dict[str, Callable[[str], None]] = {
             each.__name__: each
@@ -90,7 +91,9 @@ class TerminalGame:
             except EOFError:
                 self.console.print()
                 return
-            except (ValueError, OSError) as error:
+            except UnicodeDecodeError:
+                self.console.print("That is not text in this terminal's encoding.", style="yellow")
+            except (UserError, OSError) as error:
                 self.console.print(str(error), style="yellow")
 
     def _obey(self, line: str) -> None:
@@ -134,7 +137,7 @@ class TerminalGame:
         elif len(legal := self.position.legal_moves()) == 1 or not self.game.action_planes:
             self.console.print(f"You can play {', '.join(legal)}.")
 
-    def _announce(self, ending: playing.Ending) -> None:
+    def _announce(self, ending: customs.Ending) -> None:
         self.console.print(
             Text.assemble((f"{ending.text(self.game)}.", "bold"), " Type new, undo, save or quit.")
         )
@@ -195,7 +198,7 @@ class TerminalGame:
     def strength(self, count: str) -> None:
         """`strength N` gives the network N simulations a move; 0 is its first instinct"""
         if count:
-            if not count.replace(",", "").isdecimal():
+            if not re.fullmatch(r"\d[\d,]{0,20}", count):
                 raise UserError("Give a number of simulations, as in: strength 100")
             self.budget = Budget(int(count.replace(",", "")))
         self.console.print(f"The network searches {self.budget.simulations:,} simulations a move.")
@@ -209,7 +212,7 @@ class TerminalGame:
     def resign(self, _: str) -> None:
         """give up"""
         self._check_playing()
-        self.ending = playing.resignation(self.human)
+        self.ending = customs.resignation(self.human)
         self._announce(self.ending)
 
     def new(self, side: str) -> None:
@@ -219,17 +222,19 @@ class TerminalGame:
 
     def save(self, name: str) -> None:
         """write the game to a new file under results/, or with `save FILE` to that one"""
+        names = ("azero", "You") if self.human else ("You", "azero")
+        suffix, content = customs.saved(
+            self.position, names=names, result=self.ending.result if self.ending else ""
+        )
         if name:
-            path = Path(name.strip("'\"")).expanduser()
+            path = user_path(name.strip("'\""))
         else:
-            stems = (f"{self.game.label}-{number}" for number in itertools.count(1))
-            paths = (RESULTS / (stem + playing.suffix_of(self.position)) for stem in stems)
+            paths = (RESULTS / f"{self.game.label}-{number}{suffix}" for number in itertools.count(1))
             path = next(each for each in paths if not each.exists())
         if path.exists():
             raise UserError(f"{path} exists already; choose another name.")
-        names = ("azero", "You") if self.human else ("You", "azero")
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(playing.saved(self.position, names, self.ending.result if self.ending else "", {}))
+        path.write_bytes(content)
         self.console.print(f"Saved {path}", soft_wrap=True)
 
     def help(self, _: str) -> None:

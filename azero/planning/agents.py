@@ -7,11 +7,11 @@ from typing import ClassVar
 import numpy as np
 
 from azero.planning import learning
-from azero.planning.checks import check_counts, check_fractions, check_sizes
 from azero.planning.heap import new_queue
 from azero.planning.memory import as_model, new_memory, with_room
 from azero.planning.models import Environment, Model, checked_index, checked_step
 from azero.planning.tables import epsilon_greedy, greedy_policy
+from azero.validation import check_counts, check_fractions, check_sizes
 from games.errors import UserError
 from games.rng import new_rng
 

@@ -10,7 +10,6 @@ from numba.extending import register_jitable
 from numpy.typing import ArrayLike
 
 from azero.planning.agents import Agent, kernel_rng
-from azero.planning.checks import check_counts
 from azero.planning.models import (
     Environment,
     SampleModel,
@@ -33,6 +32,7 @@ from azero.planning.tables import (
     reach,
     specialised,
 )
+from azero.validation import check_counts
 from games.errors import UserError
 from games.jit.compiler import lean_kernel
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from azero.planning.checks import check_counts, check_sizes
 from azero.planning.models import Model, Seed, checked_policy, checked_values, table_of
 from azero.planning.tables import (
     END,
@@ -20,6 +19,7 @@ from azero.planning.tables import (
     greedy_policy,
     reach,
 )
+from azero.validation import check_counts, check_sizes
 from games.errors import UserError
 from games.jit.compiler import lean_kernel
 from games.rng import new_rng

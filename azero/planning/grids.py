@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from games.errors import UserError
+from games.paths import user_path
 
 T = TypeVar("T")
 
@@ -19,14 +20,14 @@ Line = tuple[int, str]  # its number, and its text
 
 def read_file(path: str | Path, parse: Callable[[str], T]) -> T:
     """`parse` of the file's text. Raises UserError with the file's name."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise UserError(f"the file is larger than {MAX_FILE_BYTES:,} bytes")
         return parse(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise UserError(f"{path}: save the file as UTF-8 text") from None
-    except ValueError as error:
+    except UserError as error:
         raise UserError(f"{path}: {error}") from None
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from azero.planning.checks import check_counts
 from azero.planning.dynamic import reachable
 from azero.planning.grids import MAX_CELLS, Line, numbered_lines, parse_grid, read_file
 from azero.planning.models import Model
 from azero.planning.tables import END, NONE, Table
+from azero.validation import check_counts
 from games.errors import UserError
 from games.jit.compiler import lean_kernel
 

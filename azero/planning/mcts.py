@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from azero.planning.checks import check_choice, check_counts, check_fractions, check_sizes
 from azero.planning.decision import SamplingPlanner, play_out
 from azero.planning.models import MAX_PAIRS, Environment, checked_index
 from azero.planning.tables import END, FORBIDDEN, NONE, draw, epsilon_greedy, specialised
 from azero.search.bandit import ucb1
+from azero.validation import check_choice, check_counts, check_fractions, check_sizes
 from games.jit.compiler import lean_kernel
 
 ROOT = 0
@@ -114,7 +114,7 @@ class MCTS(SamplingPlanner):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_counts(simulations=self.simulations)
-        check_choice("selection", self.selection, "ucb", "epsilon")
+        check_choice("selection", self.selection, ("ucb", "epsilon"))
         check_sizes(exploration=self.exploration)
         check_fractions(epsilon=self.epsilon)
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from azero.planning.checks import check_counts, check_fractions
 from azero.planning.tables import END, FORBIDDEN, OUTCOME, Table, greedy_policy
+from azero.validation import check_counts, check_fractions
 from games.errors import UserError
 
 MAX_PAIRS = 20_000_000

@@ -1,4 +1,4 @@
-"""Pictures of curves, mazes and racetracks. Matplotlib loads on first use, and no window opens."""
+"""Pictures of curves, mazes and racetracks."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from azero.figures import finish, new_figure, plain
 from azero.planning.maze import MOVES, Maze
 from azero.planning.tables import greedy_policy
 
@@ -14,26 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-DPI = 90
 WALL = "0.35"
-
-
-def blank_figure(width: float, height: float) -> "Figure":
-    """Sizes are in inches."""
-    from matplotlib.figure import Figure
-
-    return Figure(figsize=(width, height), dpi=DPI, layout="constrained")
-
-
-def new_figure(columns: int = 1, width: float = 6.4, **options: Any) -> tuple["Figure", Any]:
-    """A figure and its row of axes: one, or an array."""
-    figure = blank_figure(width, 4.0)
-    return figure, figure.subplots(ncols=columns, **options)
-
-
-def plain(text: str) -> str:
-    """`text`, safe from being read as a formula."""
-    return text.replace("$", r"\$")
 
 
 @dataclass
@@ -59,8 +41,7 @@ class Curves:
         for level, dashes in zip(levels.values(), ("--", ":", "-.") * len(levels), strict=False):
             lines.append(axes.axhline(level, color=WALL, linestyle=dashes, linewidth=1))
         axes.legend(lines, [plain(name) for name in (*self.runs, *levels)], frameon=False)
-        axes.set(xlabel=self.x_label, ylabel=self.y_label)
-        axes.spines[["top", "right"]].set_visible(False)
+        finish(axes, xlabel=self.x_label, ylabel=self.y_label)
 
     def plot(self, path: str | Path | None = None) -> "Figure":
         """The curves as a figure, saved at `path` if one is given."""

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from azero.planning.checks import check_counts, check_fractions
 from azero.planning.grids import DATA
 from azero.planning.gym import from_gymnasium
 from azero.planning.maze import Maze
@@ -12,7 +11,9 @@ from azero.planning.models import MAX_OUTCOMES, Environment, Model, Seed
 from azero.planning.racetrack import Racetrack
 from azero.planning.tables import END
 from azero.planning.transitions import read_table
+from azero.validation import check_counts, check_fractions
 from games.errors import UserError
+from games.paths import user_path
 
 
 def branching_task(
@@ -38,7 +39,7 @@ def load(name: str | Path, gamma: float | None = None) -> Environment:
     """
     check_fractions(gamma=gamma)
     drawn = {path.stem: path for path in sorted(DATA.iterdir())}
-    path = drawn.get(str(name), Path(name).expanduser())
+    path = drawn.get(str(name), user_path(name))
     problem: Environment
     if name == "branching":
         problem = branching_task()

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from azero.planning.checks import check_counts, check_fractions
 from azero.planning.grids import numbered_lines, parse_grid, read_file
 from azero.planning.models import MAX_OUTCOMES, Model
 from azero.planning.tables import END
+from azero.validation import check_counts, check_fractions
 from games.errors import UserError
 
 ACCELERATIONS = np.array(list(itertools.product((-1, 0, 1), repeat=2)))  # by action: (rows, columns)
@@ -52,7 +52,7 @@ class Racetrack(Model):
     def parse(text: str, slip: float = SLIP, gamma: float = 1.0) -> "Racetrack":
         """An optional line `dim: ROWS COLUMNS`, then rows of . (track), x (wall), s (start), g (finish)."""
         lines = numbered_lines(text)
-        header = re.fullmatch(r"dim:\s*(\d+)\s+(\d+)", lines[0][1]) if lines else None
+        header = re.fullmatch(r"dim:\s*(\d{1,9})\s+(\d{1,9})", lines[0][1]) if lines else None
         grid = parse_grid(lines[1:] if header else lines)
         if header and grid.shape != (int(header[1]), int(header[2])):
             raise UserError(f"{header[0]!r} does not fit the {grid.shape[0]} rows of {grid.shape[1]} cells")

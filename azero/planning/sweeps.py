@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from azero.planning.checks import check_choice, check_counts, check_fractions
 from azero.planning.models import SampleModel, Seed, imagined, table_of
 from azero.planning.tables import (
     END,
@@ -17,6 +16,7 @@ from azero.planning.tables import (
     greedy_policy,
     specialised,
 )
+from azero.validation import check_choice, check_counts, check_fractions
 from games.errors import UserError
 from games.jit.compiler import lean_kernel
 from games.rng import new_rng
@@ -86,8 +86,8 @@ class Sweeper:
         alpha: float | None = None,
         seed: Seed = 0,
     ) -> None:
-        check_choice("order", order, "uniform", "trajectory")
-        check_choice("update", update, "expected", "sample")
+        check_choice("order", order, ("uniform", "trajectory"))
+        check_choice("update", update, ("expected", "sample"))
         check_fractions(epsilon=epsilon, alpha=alpha)
         if alpha == 0:
             raise UserError("alpha must be above 0")

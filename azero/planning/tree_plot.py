@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from azero.figures import plain
 from azero.planning.mcts import ROOT, Tree
-from azero.planning.plots import plain
 from azero.planning.tables import END
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from azero.planning.agents import Agent, QLearning, checked_action, kernel_rng
-from azero.planning.checks import MAX_COUNT, check_choice, check_counts
 from azero.planning.learning import choose, observe
 from azero.planning.models import Environment, Interpreted, Seed, check_problem, inherits, simulator
 from azero.planning.plots import Curves
 from azero.planning.tables import END, Table, draw, draw_start, kernel_or_method, specialised
+from azero.validation import MAX_COUNT, check_choice, check_counts
 from games.errors import UserError
 from games.jit.compiler import lean_kernel
 
@@ -192,7 +192,7 @@ def compare(
     unit, count = ("steps", steps) if steps else ("episodes", episodes or 0)
     check_counts(**{f"runs times {unit}": runs * count})
     measure = measure or next(iter(MEASURES[unit]))
-    check_choice(f"a measure by {unit}", measure, *MEASURES[unit])
+    check_choice(f"a measure by {unit}", measure, MEASURES[unit])
     curves = Curves(unit, MEASURES[unit][measure], np.arange(1, count + 1))
     for name, agent in agents.items():
         histories = (run(agent, problem, episodes, steps, [seed, i]) for i in range(runs))

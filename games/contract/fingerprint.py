@@ -5,8 +5,7 @@ import random
 
 import numpy as np
 
-from games.contract.game import Game
-from games.contract.position import Position
+from games.contract.game import Game, Position
 
 GAMES, MOVES = 300, 4000  # random games are played until either is reached
 
@@ -14,10 +13,10 @@ GAMES, MOVES = 300, 4000  # random games are played until either is reached
 def input_planes(position: Position) -> np.ndarray:
     """What the network is shown, as (rows, cols, planes): the game's planes, or else its cells."""
     game = position.game
-    if game.kernels.planes is None:
+    if game.planes is None:
         return position.cells()[:, :, None]
     out = np.zeros((game.rows, game.cols, len(game.plane_max)), np.uint8)
-    game.kernels.planes(position.state, position.params, out)
+    position.call("planes", out)
     return out
 
 

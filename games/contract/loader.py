@@ -15,10 +15,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from games.catalog import NAMES
-from games.contract.game import Game
-from games.contract.recompile import compile_kernels, explain, uncompiled
+from games.contract.game import NAMES, Game
+from games.contract.recompile import bounds_checked, explain, uncompiled
 from games.errors import UserError
+from games.paths import user_path
 
 MAX_BYTES = 4_000_000
 _TAKEN = re.compile(rf"({'|'.join(NAMES)}|pretrained|con|prn|aux|nul|com|lpt)(\d.*)?", re.IGNORECASE)
@@ -27,9 +27,9 @@ _TAKEN = re.compile(rf"({'|'.join(NAMES)}|pretrained|con|prn|aux|nul|com|lpt)(\d
 def load(path: str | Path, compiled: bool = True, **options: Any) -> Game:
     """Run the file at `path` and return its `make(**options)`. Raises UserError with the line at fault.
 
-    With `compiled=False` the rules run as plain Python, for debugging; search cannot use them.
+    The kernels check their indices. With `compiled=False` they run as plain Python, for debugging.
     """
-    path = Path(path).expanduser()
+    path = user_path(path)
     if not path.is_file():
         raise UserError(f"there is no game file {path}")
     if path.stat().st_size > MAX_BYTES:
@@ -41,9 +41,9 @@ def load(path: str | Path, compiled: bool = True, **options: Any) -> Game:
     return _build(text, str(path), compiled, tuple(sorted(options.items())))
 
 
-def from_source(text: str, **options: Any) -> Game:
-    """Like `load`, from the text of a game file."""
-    return _build(text, None, True, tuple(sorted(options.items())))
+def from_source(text: str, filename: str | None = None, /, **options: Any) -> Game:
+    """Like `load`, from the text of a game file. Messages call it `filename`."""
+    return _build(text, filename, True, tuple(sorted(options.items())))
 
 
 def import_source(text: str, filename: str | None = None) -> ModuleType:
@@ -99,11 +99,12 @@ def _build(text: str, filename: str | None, compiled: bool, given: tuple[tuple[s
         raise UserError(explain(error, filename)) from error
     if not isinstance(game, Game):
         raise UserError(f"{filename}: make() must return a games.Game, not {type(game).__name__}")
-    game = replace(game, source=text, options=options, label=_label(game, options))
+    game = replace(game, file=filename, source=text, options=options, label=_label(game, options))
     if not compiled:
-        return uncompiled(game)
+        return replace(game, debugging=True, **uncompiled(game.given))
+    game = replace(game, **bounds_checked(game.given))
     with FileLock(Path(str(module.__file__)).with_suffix(".lock")):  # one process compiles; the others load
-        compile_kernels(game)
+        game.kernels  # noqa: B018
     return game
 
 

@@ -4,26 +4,23 @@ import re
 import sys
 import traceback
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from types import CellType, FunctionType
 from typing import Any
 
+import numpy as np
 from numba.extending import is_jitted
 
 from games.contract import rules
-from games.contract.game import Game, Kernel
 from games.errors import UserError
 from games.jit.compiler import dispatcher
 
-
-def kernels_of(game: Game) -> dict[str, Kernel]:
-    """The kernels that the game gives, by their names in the contract."""
-    return {name: getattr(game, name) for name in rules.SIGNATURES if getattr(game, name) is not None}
+Kernel = Callable[..., Any]
+Kernels = dict[str, Kernel]  # by their names in the contract
 
 
-def _converted(game: Game, convert: Callable[[FunctionType, Any], Kernel]) -> Game:
-    """`game` with `convert(copy of the function, kernel)` for every kernel, and every kernel that they call.
+def _converted(kernels: Kernels, convert: Callable[[FunctionType, Any], Kernel]) -> Kernels:
+    """`convert(copy of the function, kernel)` for every kernel, and every kernel that they call.
 
     This package's own kernels stay as they are: they use intrinsics that exist only when compiled.
     """
@@ -46,21 +43,21 @@ def _converted(game: Game, convert: Callable[[FunctionType, Any], Kernel]) -> Ga
                 namespace.update({name: copy(each) for name, each in namespace.items()})
         return copies[id(value)]
 
-    return replace(game, **{name: copy(function) for name, function in kernels_of(game).items()})
+    return {name: copy(kernel) for name, kernel in kernels.items()}
 
 
-def uncompiled(game: Game) -> Game:
-    """`game` with its kernels as plain Python, in which `print` and debuggers work."""
+def uncompiled(kernels: Kernels) -> dict[str, Any]:
+    """The kernels as plain Python, in which `print` and debuggers work."""
 
     def convert(function: FunctionType, kernel: Any) -> Kernel:
         function.__code__ = function.__code__.replace(co_filename=_users_name(function.__code__.co_filename))
         return function
 
-    return _converted(game, convert)
+    return _converted(kernels, convert)
 
 
-def bounds_checked(game: Game) -> Game:
-    """`game` with kernels that raise IndexError where the fast ones would touch stray memory."""
+def bounds_checked(kernels: Kernels) -> dict[str, Any]:
+    """Kernels that raise IndexError where the fast ones would touch stray memory."""
 
     def convert(function: FunctionType, kernel: Any) -> Kernel:
         function.__qualname__ += "_checked"  # a cache file of its own
@@ -68,18 +65,18 @@ def bounds_checked(game: Game) -> Game:
         checked: Kernel = dispatcher(function, kernel.stats.cache_path is not None, **options)
         return checked
 
-    return _converted(game, convert)
+    return _converted(kernels, convert)
 
 
-def compile_kernels(game: Game) -> dict[str, Kernel]:
-    """Like `game.kernels`, but a kernel that Numba refuses raises UserError with its line."""
-    kernels = kernels_of(game)
-    for name, function in kernels.items():
-        if is_jitted(function):
+def compiled(kernels: Kernels) -> Kernels:
+    """Under the contract's signatures. A kernel that Numba refuses raises UserError with its line."""
+    kernels = dict(kernels)
+    for name, kernel in kernels.items():
+        if is_jitted(kernel):
             try:
-                kernels[name] = rules.compile_kernel(name, function)
+                kernels[name] = rules.compile_kernel(name, kernel)
             except Exception as error:  # Numba's errors share no base class
-                raise UserError(_refusal(name, function, error)) from error
+                raise UserError(_refusal(name, kernel, error)) from error
     return kernels
 
 
@@ -105,6 +102,16 @@ def _refusal(name: str, kernel: Any, error: Exception) -> str:
         wanted = str(rules.SIGNATURES[name].return_type).replace("none", "nothing")
         reason = f"it must return {wanted} ({reason.split(' for ')[0].lower()})"
     return f"{_users_name(filename)}, line {line}: Numba cannot compile `{name}`: {reason}"
+
+
+def explain_call(error: Exception, kernel: Kernel, *arguments: Any) -> str:
+    """`explain` a kernel's exception. Compiled code gives no line, so repeat the call in plain Python."""
+    try:
+        with np.errstate(all="ignore"):
+            uncompiled({"": kernel})[""](*arguments)
+    except Exception as again:
+        error = again if type(again) is type(error) else error
+    return explain(error)
 
 
 def explain(error: BaseException, filename: str | None = None) -> str:

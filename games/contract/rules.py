@@ -38,7 +38,8 @@ SIGNATURES = {
     "sensible": _INT(_STATE, _STATE, _MOVES, _INT),
 }
 SIZES = ("rows", "cols", "actions", "state_size", "max_length")
-RULES = np.dtype([(name, np.int64) for name in (*SIGNATURES, *SIZES)])  # an absent kernel's address is 0
+# An absent kernel's address is 0. `failed` is set once a kernel has raised or has listed a bad action.
+RULES = np.dtype([(name, np.int64) for name in (*SIGNATURES, *SIZES, "failed")])
 
 
 def compile_kernel(name: str, function: Any) -> Any:
@@ -53,8 +54,8 @@ def address_of(compiled: Any) -> int:
 
 
 @intrinsic(prefer_literal=True)
-def _call(typing_context: Any, name: Any, address: Any, arguments: Any) -> Any:
-    """Call the kernel at `address` with a tuple of arguments. Its exceptions reach the caller."""
+def _call(typing_context: Any, rules: Any, name: Any, arguments: Any) -> Any:
+    """Call the game's kernel `name` with a tuple of arguments. Its exceptions reach the caller."""
     if not isinstance(name, types.Literal):
         return None
     wanted = SIGNATURES[name.literal_value]
@@ -62,51 +63,75 @@ def _call(typing_context: Any, name: Any, address: Any, arguments: Any) -> Any:
         return None
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def field(key: str) -> Any:
+            return cgutils.get_record_member(
+                builder, values[0], rules.offset(key), context.get_data_type(_INT)
+            )
+
         convention = context.call_conv
         kind = convention.get_function_type(wanted.return_type, wanted.args)
         given = cgutils.unpack_tuple(builder, values[2])
         cast = [context.cast(builder, *each) for each in zip(given, arguments, wanted.args, strict=True)]
-        function = builder.inttoptr(values[1], kind.as_pointer())
+        function = builder.inttoptr(builder.load(field(name.literal_value)), kind.as_pointer())
         status, result = convention.call_function(builder, function, wanted.return_type, wanted.args, cast)
         with cgutils.if_unlikely(builder, status.is_error):
+            builder.store(context.get_constant(_INT, 1), field("failed"))
             convention.return_status_propagate(builder, status)
         return result
 
-    return wanted.return_type(name, address, arguments), generate
+    return wanted.return_type(rules, name, arguments), generate
+
+
+@inline_kernel
+def _require(rules: Any, in_range: bool) -> None:
+    if not in_range:
+        rules.failed = 1
+        raise IndexError("the rules list no move, or an action that is out of range")
+
+
+@inline_kernel
+def _checked(rules: Any, moves: np.ndarray, count: int) -> int:
+    """`count`, once it is certain that the first so many of `moves` are safe to use as indices."""
+    _require(rules, 0 < count <= rules.actions)
+    highest = np.uint32(0)  # unsigned, so a negative action is the highest
+    for i in range(count):
+        highest = max(highest, np.uint32(moves[i]))
+    _require(rules, highest < rules.actions)
+    return count
 
 
 @inline_kernel
 def init(rules: Any, state: np.ndarray, params: np.ndarray) -> None:
     state[:] = 0
-    _call("init", rules.init, (state, params))
+    _call(rules, "init", (state, params))
 
 
 @inline_kernel
 def legal(rules: Any, state: np.ndarray, params: np.ndarray, moves: np.ndarray) -> int:
-    """Write the legal actions, ignoring history, to `moves` (int32, one an action). Returns how many."""
-    return _call("legal", rules.legal, (state, params, moves))
+    """Write an unfinished game's legal actions, ignoring history, to `moves` (int32). Returns how many."""
+    return _checked(rules, moves, _call(rules, "legal", (state, params, moves)))
 
 
 @inline_kernel
 def play(rules: Any, state: np.ndarray, params: np.ndarray, action: int) -> None:
-    _call("play", rules.play, (state, params, action))
+    _call(rules, "play", (state, params, action))
 
 
 @inline_kernel
 def to_play(rules: Any, state: np.ndarray, params: np.ndarray) -> int:
-    return _call("to_play", rules.to_play, (state, params))
+    return _call(rules, "to_play", (state, params))
 
 
 @inline_kernel
 def score(rules: Any, state: np.ndarray, params: np.ndarray) -> float:
     """Player 0's margin as the position stands; 0 in a game without a score."""
-    return _call("score", rules.score, (state, params)) if rules.score else 0.0
+    return _call(rules, "score", (state, params)) if rules.score else 0.0
 
 
 @inline_kernel
 def outcome(rules: Any, state: np.ndarray, params: np.ndarray, ply: int) -> int:
     """The outcome after `ply` moves. At the longest length the game is scored, or else drawn."""
-    result = _call("outcome", rules.outcome, (state, params))
+    result = _call(rules, "outcome", (state, params))
     if result == ONGOING and ply >= rules.max_length:
         return int(np.sign(score(rules, state, params)))
     return result
@@ -117,7 +142,7 @@ def cells(rules: Any, state: np.ndarray, params: np.ndarray, out: np.ndarray) ->
     """Write each cell's content to `out` (int8): 0 empty, 1 player 0's, 2 player 1's."""
     out[:] = 0
     if rules.cells:
-        _call("cells", rules.cells, (state, params, out))
+        _call(rules, "cells", (state, params, out))
     else:
         for cell in range(min(len(out), len(state))):
             out[cell] = state[cell]
@@ -131,7 +156,7 @@ def planes(rules: Any, state: np.ndarray, params: np.ndarray, out: np.ndarray) -
     """
     flat_view(out, np.uint8)[:] = 0
     if rules.planes:
-        _call("planes", rules.planes, (state, params, out))
+        _call(rules, "planes", (state, params, out))
         return
     board = scratch(MAX_CELLS, np.int8)[: rules.rows * rules.cols]
     cells(rules, state, params, board)
@@ -148,7 +173,7 @@ def planes(rules: Any, state: np.ndarray, params: np.ndarray, out: np.ndarray) -
 @inline_kernel
 def key(rules: Any, state: np.ndarray, params: np.ndarray) -> Any:
     """An int64 that is equal for transpositions. By default, a hash of the whole state."""
-    return _call("key", rules.key, (state, params)) if rules.key else np.int64(hash_words(state, 0))
+    return _call(rules, "key", (state, params)) if rules.key else np.int64(hash_words(state, 0))
 
 
 @inline_kernel
@@ -156,14 +181,14 @@ def ownership(rules: Any, state: np.ndarray, params: np.ndarray, out: np.ndarray
     """Write who owns each cell to `out` (int8): +1 player 0, -1 player 1, 0 neither."""
     out[:] = 0
     if rules.ownership:
-        _call("ownership", rules.ownership, (state, params, out))
+        _call(rules, "ownership", (state, params, out))
 
 
 @inline_kernel
 def heuristic(rules: Any, state: np.ndarray, params: np.ndarray) -> float:
     """A guess in (-1, 1) at the value for player 0. By default, the squashed score."""
     if rules.heuristic:
-        return _call("heuristic", rules.heuristic, (state, params))
+        return _call(rules, "heuristic", (state, params))
     margin = score(rules, state, params)
     return margin / (abs(margin) + np.sqrt(rules.rows * rules.cols))
 
@@ -174,7 +199,7 @@ def uniform_playout(
 ) -> int:
     """Play uniformly random moves until the end, or `limit` of them. Returns how many were played."""
     length = 0
-    while length < limit and _call("outcome", rules.outcome, (state, params)) == ONGOING:
+    while length < limit and _call(rules, "outcome", (state, params)) == ONGOING:
         play(rules, state, params, moves[random_below(rng, legal(rules, state, params, moves))])
         length += 1
     return length
@@ -192,14 +217,14 @@ def playout(
 ) -> int:
     """Like `uniform_playout`, by the game's own playout policy where it has one."""
     if rules.playout:
-        return _call("playout", rules.playout, (state, params, weights, rng, limit))
+        return _call(rules, "playout", (state, params, weights, rng, limit))
     return uniform_playout(rules, state, params, rng, limit, moves)
 
 
 @inline_kernel
 def repeat_key(rules: Any, state: np.ndarray, params: np.ndarray) -> int:
     """What this position adds to `seen`; 0 in a game that allows repeats."""
-    return _call("repeat_key", rules.repeat_key, (state, params)) if rules.repeat_key else 0
+    return _call(rules, "repeat_key", (state, params)) if rules.repeat_key else 0
 
 
 @inline_kernel
@@ -207,11 +232,13 @@ def allowed(rules: Any, state: np.ndarray, params: np.ndarray, seen: np.ndarray,
     """Like `legal`, less the moves that would bring back a position whose `repeat_key` is in `seen`."""
     count = legal(rules, state, params, moves)
     if rules.drop_repeats:
-        return _call("drop_repeats", rules.drop_repeats, (state, params, seen, moves, count))
+        return _checked(rules, moves, _call(rules, "drop_repeats", (state, params, seen, moves, count)))
     return count
 
 
 @inline_kernel
 def sensible(rules: Any, state: np.ndarray, params: np.ndarray, moves: np.ndarray, count: int) -> int:
     """Narrow the first `count` of `moves` to those worth a self-play game's time. Returns how many."""
-    return _call("sensible", rules.sensible, (state, params, moves, count)) if rules.sensible else count
+    if rules.sensible:
+        return _checked(rules, moves, _call(rules, "sensible", (state, params, moves, count)))
+    return count

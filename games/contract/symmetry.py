@@ -14,6 +14,10 @@ class Symmetry(NamedTuple):
     cells: np.ndarray
     actions: np.ndarray
 
+    def turned(self, board: np.ndarray) -> np.ndarray:
+        """`board`, whose first two axes are rows and columns, afterwards."""
+        return board.reshape(len(self.cells), -1)[np.argsort(self.cells)].reshape(board.shape)
+
 
 # Each takes a grid of cell numbers to the grid as it looks afterwards.
 _TURNS: dict[str, Callable[[np.ndarray], np.ndarray]] = {

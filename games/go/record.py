@@ -8,11 +8,10 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from games.catalog import make
-from games.contract.position import IllegalMove, Position
+from games.contract.game import IllegalMove, Position
 from games.errors import UserError
 from games.go import board, rules
-from games.go.position import GoPosition
+from games.go.game import GoPosition, make
 from games.jit.compiler import lean_kernel
 
 Move = tuple[int, str]  # the player (0 is Black), and a name such as "E5" or "pass"
@@ -61,7 +60,7 @@ class Record:
 
     def start(self) -> GoPosition:
         """The board before the first move."""
-        empty = cast(GoPosition, make("go", size=self.size, komi=self.komi).start())
+        empty = cast(GoPosition, make(self.size, self.komi).start())
         return _edited(empty, self.setup) if self.setup else empty
 
     def positions(self) -> list[GoPosition]:
@@ -130,7 +129,7 @@ def handicap_points(size: int, stones: int) -> list[str]:
     sides = [(middle, near), (middle, far), (far, middle), (near, middle)]
     centre = [(middle, middle)] if stones > 4 and stones % 2 else []
     points = (corners + sides)[: stones - len(centre)] + centre
-    return [make("go", size=size).names[row * size + col] for row, col in points]
+    return [make(size).names[row * size + col] for row, col in points]
 
 
 def _edited(position: GoPosition, edits: tuple[Edit, ...]) -> GoPosition:
@@ -145,7 +144,7 @@ def _changes(before: Position, after: Position) -> tuple[Edit, ...]:
 
 @cache
 def _action_numbers(size: int) -> dict[str, int]:
-    return {name: action for action, name in enumerate(make("go", size=size).names)}
+    return {name: action for action, name in enumerate(make(size).names)}
 
 
 @lean_kernel

@@ -10,9 +10,9 @@ from typing import Any
 
 import charset_normalizer
 
-from games.catalog import make
 from games.errors import UserError
 from games.go.board import MAX_SIZE
+from games.go.game import make
 from games.go.record import SHAPES, Edit, Move, Record, handicap_points
 
 MAX_NODES = 5_000  # on one game's main line
@@ -55,20 +55,20 @@ def decode(data: bytes) -> str:
     return str(max(fits, key=lambda fit: [name in fit.could_be_from_charset for name in ("utf_8", named)]))
 
 
-def games_in(data: bytes) -> Iterator[Record | ValueError]:
+def games_in(data: bytes) -> Iterator[Record | UserError]:
     """Each game in turn, or what is wrong with it. Text between the games is ignored."""
     text, at = decode(data).rstrip(), 0
     while start := _START.search(text, at):
         try:
             nodes, at = _main_line(text, start.start())
-        except ValueError as error:
+        except UserError as error:
             yield error
             root = _ROOT.search(text, start.end())
             at = root.start() if root else len(text)
             continue
         try:
             yield _record(nodes)
-        except ValueError as error:
+        except UserError as error:
             yield error
 
 
@@ -124,7 +124,7 @@ def points(size: int) -> dict[str, str]:
     """Move names by SGF coordinate. Both spellings of a pass come last."""
     letters = ascii_lowercase[:size]
     codes = [col + row for row in letters for col in letters]
-    return dict(zip([*codes, ""], make("go", size=size).names, strict=True)) | {"tt": "pass"}
+    return dict(zip([*codes, ""], make(size).names, strict=True)) | {"tt": "pass"}
 
 
 @cache
@@ -180,7 +180,7 @@ def _marks(node: Properties, size: int) -> dict[str, str]:
     for shape, name in SHAPES.items():
         try:
             marks |= dict.fromkeys(_point_list(node, name, size), shape) if name in node else {}
-        except ValueError:
+        except UserError:
             continue
     for value in _values(node, "LB"):
         code, _, label = value.partition(":")

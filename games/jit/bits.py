@@ -8,7 +8,6 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from games.jit.compiler import flat_view, inline_kernel
-from games.rng import random_below
 
 
 def bitboard(cells: Iterable[int]) -> int:
@@ -47,14 +46,6 @@ def list_bits(bits: int, offset: int, moves: np.ndarray, count: int) -> int:
         bits &= bits - 1
         count += 1
     return count
-
-
-@inline_kernel
-def random_bit(bits: int, rng: np.ndarray) -> int:
-    """The index of one of the set bits, each as likely as another."""
-    for _ in range(random_below(rng, count_bits(bits))):
-        bits &= bits - 1
-    return lowest_bit(bits)
 
 
 @inline_kernel

@@ -14,6 +14,7 @@ import games
 from azero.arena.entrants import parse
 from azero.cli import main
 from azero.network import checkpoint
+from games.errors import UserError
 
 FAKE = f'"{sys.executable}" "{Path(__file__).with_name("fake_engine.py")}"'
 QUICK = ["games=4", "search.simulations=8", "out=out"]
@@ -82,7 +83,7 @@ def test_player_specs(text, kind, target, options):
 def test_any_text_is_parsed_or_refused(prefix, text):
     try:
         assert parse(prefix + text).text == prefix + text
-    except ValueError as error:
+    except UserError as error:
         assert (prefix + text) in str(error)
 
 
@@ -113,9 +114,9 @@ def test_a_round_robin_of_every_kind_takes_its_game_from_the_network(capsys, wri
 
 
 def test_a_game_from_a_file(untrained):
-    path = Path(__file__).parents[1] / "search" / "toy_game.py"
+    path = Path(__file__).parents[2] / "examples" / "dots_and_boxes.py"
     network = str(untrained(games.load(path), inference="float"))
-    main(["evaluate", "alphabeta:20", network, f"game.path={path}", "opening=0", *QUICK])
+    main(["evaluate", "alphabeta:4", network, f"game.path={path}", "opening=0", *QUICK])
     assert summary()["matches"][0]["wins"] >= 2
 
 
@@ -123,6 +124,16 @@ def test_a_sequential_test_reports_its_verdict(capsys):
     main(["evaluate", "random", "uct:300", "game=tictactoe", "games=1000", "sprt=[0,50]", "out=out"])
     assert summary()["matches"][0]["sprt"] == "low"
     assert "puts random at +0 Elo rather than +50" in capsys.readouterr().out
+
+
+def test_repeated_games_give_no_verdict_and_no_narrow_interval(capsys, untrained):
+    network = untrained(games.make("tictactoe"), inference="float")
+    main(["evaluate", f"raw:{network}", f"raw:{network}", "games=400", "opening=0", "sprt=[0,50]", "out=out"])
+    (match,) = summary()["matches"]
+    assert (match["games"], match["distinct"], match["sprt"]) == (400, 2, None)
+    assert match["score_interval"] == pytest.approx([0.095, 0.905], abs=0.001)
+    assert max(rating["margin"] for rating in summary()["ratings"].values()) > 300
+    assert "Of 400 games, 2 are distinct" in capsys.readouterr().out
 
 
 def test_a_crashed_engine_is_named_and_the_finished_games_are_written(capsys):
@@ -137,15 +148,16 @@ def test_a_crashed_engine_is_named_and_the_finished_games_are_written(capsys):
     assert [(record.size, record.winner) for record in records] == [(5, each["winner"]) for each in lines]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
-def test_ctrl_c_keeps_the_finished_games():
+@pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_keeps_the_finished_games(number):
     command = ["evaluate", "random", f"gtp:{FAKE} hang", "game.size=5", "workers=1", *QUICK]
     with subprocess.Popen([sys.executable, "-m", "azero", *command], stdout=subprocess.PIPE) as process:
         while not (Path("out/games.jsonl").exists() and Path("out/games.jsonl").read_text().count("\n") == 2):
             with pytest.raises(subprocess.TimeoutExpired):
                 process.wait(0.1)
-        process.send_signal(signal.SIGINT)
-        assert process.wait(50) == 130
+        process.send_signal(number)
+        assert process.wait(50) == 128 + number
     assert (summary()["matches"][0]["games"], summary()["failures"]) == (2, {})
 
 

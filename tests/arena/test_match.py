@@ -3,15 +3,24 @@ import itertools
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from players import toy_game
+from search import toy_game
 
 import games
-from azero.arena.match import RESIGN, PlayerFailure, openings, paired_starts, play_match
+from azero.arena.match import (
+    RESIGN,
+    GameRecord,
+    MatchResult,
+    PlayerFailure,
+    openings,
+    paired_starts,
+    play_match,
+)
 from azero.arena.rating import SequentialTest
 from azero.arena.tournament import Entrant, Tournament
 from azero.search.flat_monte_carlo import Random
 from azero.search.player import Analysis, Player
 from azero.search.uct import UCT
+from games.errors import UserError
 
 
 class Scripted(Player):
@@ -54,6 +63,16 @@ def test_equal_players_split_every_pair_and_repeat_no_game():
     assert max(first.batches) == 40
 
 
+def test_repeats_stay_in_the_score_but_add_no_evidence():
+    won = [GameRecord(number, 0, (0,), 0, winner=0) for number in range(97)]
+    lost = [GameRecord(97 + number, 0, (1, number), 0, winner=1) for number in range(3)]
+    result = MatchResult("a", "b", (*won, *lost))
+    assert (result.games, result.distinct, result.score) == (100, 4, 0.97)
+    assert result.row[2:] == pytest.approx((3.88, 0, 0.12))
+    assert SequentialTest(0, 50).verdict(result.pair_scores(), result.weight) is None
+    assert SequentialTest(0, 50).verdict(result.pair_scores()) == "high"
+
+
 def test_each_player_moves_only_for_itself_through_double_moves():
     result = play_match(Scripted("3"), Scripted("1"), toy_game.make(9), 1, seed=0, opening=0)
     assert (result.records[0].actions, result.wins) == ((3, 3, 3), 1)
@@ -73,7 +92,7 @@ def test_openings_grow_once_the_short_ones_run_out():
 
 def test_a_tiny_game_still_has_openings():
     assert [start.position.ply for start in paired_starts(toy_game.make(1), 4, seed=0)] == [0] * 4
-    with pytest.raises(ValueError, match="opening=9"):
+    with pytest.raises(UserError, match="opening=9"):
         next(openings(games.make("tictactoe"), seed=0, moves=9))
 
 

@@ -10,6 +10,7 @@ from azero.arena.gtp import GtpEngine, split_command
 from azero.arena.match import play_match
 from azero.arena.tournament import Entrant, Tournament
 from azero.search.flat_monte_carlo import Random
+from games.errors import UserError
 
 FAKE = f'"{sys.executable}" "{Path(__file__).with_name("fake_engine.py")}"'
 
@@ -54,7 +55,7 @@ def test_no_shell_reads_the_command():
     [("", "needs"), ("no-such-engine -x", "no program no-such-engine"), ("a 'b", "quotation")],
 )
 def test_a_bad_command(command, said):
-    with pytest.raises(ValueError, match=said):
+    with pytest.raises(UserError, match=said):
         split_command(command)
 
 

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 import games
 from games.contract import rules
 from games.contract.fingerprint import input_planes
+from games.errors import UserError
 from games.rng import new_rng
 
 VARIANTS = [
@@ -72,7 +73,7 @@ def test_labels_tell_variants_apart():
     ],
 )
 def test_impossible_options(name, options, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(UserError, match=message):
         games.make(name, **options)
 
 
@@ -189,7 +190,7 @@ def test_hex_swap_mirrors_and_recolours():
 
 def test_a_quarter_turn_is_no_symmetry_of_hex():
 
-    with pytest.raises(ValueError, match="does not commute with play"):
+    with pytest.raises(UserError, match="does not commute with play"):
         games.check(replace(games.make("hex"), symmetries=(games.symmetry("quarter_turn", 7, 7),)))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import games
+from games.errors import UserError
 
 
 @pytest.fixture
@@ -61,7 +62,7 @@ FAULTS = [
     ({"legal": first_moves(0)}, "symmetries[0] changes the first position: turning the board gives"),
     ({"planes": lopsided}, "turning the board gives different planes"),
     ({"planes": fill(2)}, "plane 0 holds 2, over its plane_max of 1"),
-    ({"cells": fill(0)}, "the network would see the same input in every position"),
+    ({"cells": fill(0)}, "the network would see the same input after"),
     ({"outcome": lambda *_: games.ONGOING}, "the game never ends"),
     ({"outcome": lambda *_: games.ONGOING, "max_length": 30}, "there is no legal move, but `outcome` says"),
     ({"outcome": lambda *_: 0}, "the game is over before it starts"),
@@ -95,7 +96,7 @@ FAULTS = [
 
 @pytest.mark.parametrize(("changes", "message"), FAULTS, ids=[message[:40] for _, message in FAULTS])
 def test_fault(plain, changes, message):
-    with pytest.raises(ValueError) as caught:
+    with pytest.raises(UserError) as caught:
         games.check(replace(plain, **changes), moves=600)
     assert message in str(caught.value)
     assert "\n" not in str(caught.value)
@@ -103,11 +104,11 @@ def test_fault(plain, changes, message):
 
 def test_index_out_of_bounds_in_a_helper(game_file):
     path = game_file(("0 <= row < ROWS and", "0 <= row and"))
-    with pytest.raises(ValueError) as caught:
+    with pytest.raises(UserError) as caught:
         games.check(games.load(path))
     line = line_of(path, "while 0 <= row")
     assert caught.match(
-        rf"`play` fails on \w\d: .*mine.py, line {line}: IndexError: index \d+ is out of bounds"
+        rf"`play` fails: .*mine.py, line {line}: IndexError: index \d+ is out of bounds.*\(after \w\d"
     )
 
 
@@ -121,7 +122,7 @@ def test_endless_loop(game_file, monkeypatch):
     monkeypatch.setattr(sys.modules["games.contract.checker"], "PATIENCE", 0.3)
     with (
         pytest.warns(Warning, match="Cannot cache"),
-        pytest.raises(ValueError, match="`init` does not return"),
+        pytest.raises(UserError, match="`init` does not return"),
     ):
         game = games.load(path)
         games.check(game)
@@ -130,12 +131,20 @@ def test_endless_loop(game_file, monkeypatch):
 
 @pytest.mark.parametrize(("turn", "message"), [("spin", "no turn 'spin'"), ("transpose", "square board")])
 def test_impossible_turns(turn, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(UserError, match=message):
         games.symmetry(turn, 2, 3)
 
 
+def test_a_file_with_no_decorators_passes_only_for_debugging(game_file):
+    path = game_file()
+    path.write_text(path.read_text().replace("@games.kernel\n", ""))
+    with pytest.raises(UserError, match=r"mine\.py: `init` needs @games\.kernel"):
+        games.check(games.load(path))
+    games.check(games.load(path, compiled=False), moves=10)
+
+
 def test_a_missing_decorator():
-    with pytest.raises(ValueError, match=r"`to_play` needs @games\.kernel"):
+    with pytest.raises(UserError, match=r"`to_play` needs @games\.kernel"):
         games.check(replace(games.make("tictactoe"), to_play=lambda state, params: 0))
 
 
@@ -161,7 +170,7 @@ def test_a_missing_decorator():
 )
 def test_code_that_numba_cannot_compile(game_file, old, new, at, message):
     path = game_file((old, new))
-    with pytest.raises(ValueError, match=message) as caught:
+    with pytest.raises(UserError, match=message) as caught:
         games.load(path)
     line = int(str(caught.value).removeprefix(f"{path}, line ").split(":")[0])
     assert line_of(path, at) - line in (0, 1)  # a function starts at its decorator

@@ -11,6 +11,7 @@ import pytest
 import games
 from azero.cli import main
 from games.contract.loader import from_source, import_source
+from games.errors import UserError
 
 ROOT = Path(__file__).parents[2]
 THREE = ("5, 5, 4", "5, 5, 3")
@@ -120,7 +121,7 @@ def test_files_as_editors_save_them(game_file, save):
 def test_bad_files(game_file, tmp_path, content, options, message):
     if content is not None:
         (tmp_path / "bad.py").write_bytes(content)
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(UserError, match=message):
         games.load(tmp_path / "bad.py", **options)
 
 

@@ -9,8 +9,10 @@ import games
 from azero.cli import main
 from azero.cli.network import NetworkSettings
 from azero.frontends import analysis
+from azero.frontends.move_lists import play_moves
 from azero.frontends.review import MoveReview
 from games import GameSettings, sgf
+from games.errors import UserError
 
 GAME = "(;SZ[5]KM[0.5]PB[<b>&é]DT[2020-01-01];B[cc]C[mine];W[bb];B[];W[])"
 
@@ -64,6 +66,7 @@ def test_bad_input_is_one_line_and_nothing_is_overwritten(analyze):
     for arguments, complaint in {
         (): "name an SGF file",
         ("missing.sgf",): "there is no file",
+        ("~nobody-here/game.sgf",): "there is no file ~nobody-here",
         ("big.sgf",): "19x19, and the network plays go5",
         ("none.sgf",): "no moves",
         ("none.sgf", "number=2"): "has no game 2",
@@ -83,10 +86,35 @@ def test_bad_input_is_one_line_and_nothing_is_overwritten(analyze):
         ("connect4", "1. 4 4 2. 1", "4 4 1"),
         ("othello", "F5d6c3", "f5 d6 c3"),
         ("go9", "1.e5;2.PASS", "E5 pass"),
+        ("go9", 'number,move\r\n"1","e5"\r\n"2","c3"\r\n,\r\n', "E5 C3"),
+        ("connect4", "1.,4\n2.,4\n3.,5\n", "4 4 5"),
+        ("connect4", "0\t4\n1\t4\n2\t5\n", "4 4 5"),
+        ("connect4", "4 4\n5 3\n", "4 4 5 3"),
+        ("connect4", "1 4 2 4 3 5", "1 4 2 4 3 5"),
+        (
+            "connect4",
+            "".join(f"{n};{1 + n % 2}\n" for n in (1, 2, 3, 4, 5, 6)) + "7;3\n8;3",
+            "2 1 2 1 2 1 3 3",
+        ),
+        ("othello", "d3c3b3b2f5a3a1c1e3", "d3 c3 b3 b2 f5 a3 a1 c1 pass e3"),
+        ("othello", "d3c3b3b2f5a3a1c1 pass e3", "d3 c3 b3 b2 f5 a3 a1 c1 pass e3"),
     ],
 )
 def test_move_lists_as_players_write_them(game, text, moves):
-    assert analysis.play_moves(games.make(game), text).moves == moves.split()
+    assert play_moves(games.make(game), text).moves == moves.split()
+
+
+@pytest.mark.parametrize("row", ["{} {}", "{},{}", "{};{}", "{}\t{}", '"{}","{}"', "{},{},,"])
+@pytest.mark.parametrize("heading", ["", "Red,Yellow\n"])
+def test_numbers_that_could_be_moves_are_ambiguous(heading, row):
+    text = heading + "\r\n".join(row.format(*pair) for pair in ((1, 4), (2, 4), (3, 5)))
+    with pytest.raises(UserError, match="ambiguous"):
+        play_moves(games.make("connect4"), text)
+
+
+def test_a_last_move_with_a_full_stop_is_not_dropped_as_a_number():
+    with pytest.raises(UserError, match=r"move 4: cannot play '3\.'"):
+        play_moves(games.make("connect4"), "4 4 5 3.\n")
 
 
 def test_a_mistake_is_marked_and_drawn():
@@ -103,7 +131,7 @@ def test_the_network_and_the_game_choose_each_other(go5):
     assert NetworkSettings().source == "go9"
     assert NetworkSettings(game=GameSettings(name="hex")).source == "hex"
     assert NetworkSettings(checkpoint=str(go5), game=GameSettings(name="go")).make_game().label == "go5"
-    with pytest.raises(ValueError, match="add checkpoint="):
+    with pytest.raises(UserError, match="add checkpoint="):
         NetworkSettings(game=GameSettings(name="file", path="my.py"))
 
 

@@ -19,6 +19,7 @@ from azero.frontends.gtp_protocol import LONGEST_LINE, Connection
 from azero.frontends.gtp_settings import EngineSettings
 from azero.search.player import Analysis, Budget
 from azero.search.settings import SearchSettings
+from games.errors import UserError
 
 WALLS = [f"play {colour} {col}{row}" for colour, col in ("bC", "wD") for row in range(1, 6)]
 
@@ -307,7 +308,7 @@ def test_every_command_gets_one_reply(talk, script):
 
 
 def test_only_go(untrained):
-    with pytest.raises(ValueError, match="GTP is for Go"):
+    with pytest.raises(UserError, match="GTP is for Go"):
         gtp.Engine(azero.load(untrained(games.make("tictactoe")), device="cpu"), EngineSettings(), None)
 
 
@@ -329,3 +330,35 @@ def test_standard_output_holds_replies_only(agents, tmp_path):
     assert re.fullmatch(rb"=1 \w+\n\n=2\n\n=3 \n(.+\n){10}\n\?4 cannot load file\n\n", run.stdout)
     assert run.returncode == 0 and b"stray" in run.stderr and b"simulations" in run.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+WATCHING_IMPORTS = """
+import sys, azero.cli
+from azero.frontends.gtp_protocol import Connection
+
+def libraries():
+    files = (str(getattr(module, "__dict__", {}).get("__file__")) for module in list(sys.modules.values()))
+    return {file for file in files if file.endswith((".so", ".pyd"))}
+
+def read(*arguments, read=Connection._read):
+    before.update(libraries())
+    read(*arguments)
+
+before, Connection._read = set(), read
+azero.cli.main()
+print("late:", libraries() - before)
+"""
+
+
+def test_every_library_is_loaded_before_the_input_is_read(agents, tmp_path):
+    """On Windows, loading one hangs while a read of standard input is pending."""
+    (tmp_path / "game.sgf").write_bytes("(;SZ[9]PB[本因坊秀策];B[aa])".encode("cp932"))
+    script = "version\nloadsgf game.sgf\ntime_settings 0 1 1\ngenmove w\nfinal_score\nlz-analyze\n"
+    command = ["gtp", f"checkpoint={agents(9).name}", "device=cpu", "search.simulations=8"]
+    run = subprocess.run(
+        [sys.executable, "-c", WATCHING_IMPORTS, *command],
+        input=script.encode(),
+        capture_output=True,
+        cwd=tmp_path,
+    )
+    assert b"?" not in run.stdout and b"late: set()" in run.stderr, run.stderr

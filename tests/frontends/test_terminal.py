@@ -99,3 +99,14 @@ def test_the_board_shows_every_piece(name, look, choices):
     plain, coloured = (draw(position, look, plain).plain for plain in (True, False))
     assert plain.isascii() and [plain.count(mark) for mark in "XO"] == counts
     assert sum(map(coloured.count, "●XO")) == sum(counts)
+
+
+def test_input_that_a_library_would_refuse_is_explained(play):
+    shown = play("tictactoe", ["save a\0b", "strength " + "9" * 5000])
+    assert "cannot be the name of a file" in shown and "Give a number of simulations" in shown
+
+
+def test_an_internal_error_is_not_shown_as_a_mistake(play, monkeypatch):
+    monkeypatch.setattr("azero.frontends.terminal.typed_move", lambda position, typed: int(typed))
+    with pytest.raises(ValueError, match="invalid literal"):
+        play("tictactoe", ["b2"])

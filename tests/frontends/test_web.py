@@ -21,6 +21,7 @@ from azero.frontends.web.server import MAX_BODY, address_of, listen, make_server
 from azero.network import checkpoint
 from azero.search.settings import SearchSettings
 from games import sgf
+from games.errors import UserError
 
 RECORD = b"(;SZ[5]KM[0.5]PB[<b>B</b>]PW[W]RE[B+R]C[before]AB[aa]AW[ee];W[cc]C[<img src=x>];W[bb];B[dd])"
 
@@ -60,13 +61,13 @@ class Client(httpx.Client):
         return {"source": self.source, "moves": listed} | fields
 
     def ask(self, what, moves="", **fields):
-        """Every line of the answer, or the one answer. Raises ValueError with the server's message."""
+        """Every line of the answer, or the one answer. Raises UserError with the server's message."""
         response = self.post(f"api/{what}", json=self.body(moves, **fields))
         if response.status_code == 400:
-            raise ValueError(response.text)
+            raise UserError(response.text)
         lines = [json.loads(line) for line in response.raise_for_status().text.splitlines()]
         if lines and "error" in lines[-1]:
-            raise ValueError(lines[-1]["error"])
+            raise UserError(lines[-1]["error"])
         return lines if what in ("think", "review") else lines[0]
 
     def upload(self, data, **query):
@@ -131,16 +132,16 @@ def test_it_listens_on_loopback_and_names_a_busy_port():
 
 def test_a_request_cannot_name_a_file(go, go5, tmp_path):
     other = add_checkpoint(tmp_path, go5, 7)
-    with pytest.raises(ValueError, match="not started with"):
+    with pytest.raises(UserError, match="not started with"):
         go.ask("think", simulations=0, source=str(other))
     assert go.ask("think", simulations=0, checkpoint=str(other))[0]["progress"] == {}
 
 
 def test_requests_are_bounded(go):
     assert go.upload(b" " * (MAX_BODY + 1)).status_code == 413
-    with pytest.raises(ValueError, match="100,000"):
+    with pytest.raises(UserError, match="100,000"):
         go.ask("think", simulations=100_001)
-    with pytest.raises(ValueError, match="at most 5,000 moves"):
+    with pytest.raises(UserError, match="at most 5,000 moves"):
         go.ask("position", "pass " * 5001)
     assert go.post("api/position", content=b"[" * 100_000).status_code == 400
 
@@ -163,12 +164,17 @@ def test_a_malformed_request_gets_a_message_and_never_a_crash(go, fields):
         assert go.post(f"api/{what}", json=body).status_code in (200, 400)
 
 
+def test_half_a_character_is_refused(go):
+    response = go.post("api/save", content=json.dumps(go.body("C3", players=["\ud800"])))
+    assert (response.status_code, response.text) == (400, "the request is not JSON")
+
+
 def test_a_position_lists_its_moves_and_clicks(go):
     position = go.ask("position", "C3")
     assert (position["cells"][12], position["toPlay"], position["trail"]) == (1, 1, [[12]])
     assert position["legal"][0] == {"move": "A5", "clicks": [0]}
     assert position["legal"][-1] == {"move": "pass", "clicks": []}
-    with pytest.raises(ValueError, match="move 2: cannot play 'C3'"):
+    with pytest.raises(UserError, match="move 2: cannot play 'C3'"):
         go.ask("position", "C3 C3")
 
 
@@ -198,7 +204,7 @@ def test_lambda_is_the_rollouts_share_of_the_value(go):
 
     assert value(search="apv", lam=1) < value(search="apv", lam=0.3) < value(search="apv", lam=0) - 0.03
     assert abs(value(search="puct", lam=1)) < 0.1
-    with pytest.raises(ValueError, match=r"search\.lam must be from 0 to 1"):
+    with pytest.raises(UserError, match=r"search\.lam must be from 0 to 1"):
         value(search="apv", lam=2)
 
 
@@ -240,7 +246,7 @@ def test_a_long_search_streams_blocks_nothing_and_stops_when_abandoned(go5, monk
             lines = response.iter_lines()
             assert "priors" in next(lines) and "candidates" in next(lines)
             assert client.ask("position", "C3")["toPlay"] == 1
-            with pytest.raises(ValueError, match="running already"):
+            with pytest.raises(UserError, match="running already"):
                 client.ask("think", simulations=0)
         assert client.ask("think", simulations=0)
 
@@ -310,7 +316,7 @@ def test_a_run_that_is_still_training(go5, tmp_path):
         assert client.get("api/sources").json()["sources"][0]["checkpoints"] == [second.stem, "000300"]
         assert (games_of(None), games_of(first.stem)) == (300, 200)
         shutil.rmtree(tmp_path / "checkpoints")
-        with pytest.raises(ValueError, match="no longer holds"):
+        with pytest.raises(UserError, match="no longer holds"):
             games_of(None)
 
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import games
 from games.contract import rules
+from games.errors import UserError
 from games.go import planes
 from games.rng import new_rng
 
@@ -121,5 +122,5 @@ def test_random_games_agree_with_gnu_go(gnugo, size, count):
 
 @pytest.mark.parametrize("options", [{"size": 2}, {"size": 20}, {"komi": 7.3}, {"komi": float("nan")}])
 def test_impossible_options_are_named(options):
-    with pytest.raises(ValueError, match=f"game.{next(iter(options))}"):
+    with pytest.raises(UserError, match=f"game.{next(iter(options))}"):
         games.make("go", **options)

@@ -1,5 +1,6 @@
 """The book's findings, from the shipped settings, and the `azero plan` command."""
 
+import io
 import json
 from importlib.resources import files
 
@@ -125,6 +126,20 @@ def test_the_command_sweeps_and_takes_any_file_name(tmp_path, monkeypatch, capsy
     assert numbers["settings"]["alpha"] == 0.5
     assert len(numbers["curves"]["learning"]["means"]["5 planning steps"]) == 50
     assert "steps per episode" in capsys.readouterr().out
+
+
+def test_earlier_results_stay(tmp_path):
+    (tmp_path / "dyna_maze.json").write_text("mine")
+    for _ in range(2):
+        main(["plan", "experiment.runs=1", "experiment.episodes=3", f"out={tmp_path}"])
+    assert (tmp_path / "dyna_maze.json").read_text() == "mine"
+    assert {path.stem for path in tmp_path.glob("*.png")} == {"dyna_maze-2", "dyna_maze-3"}
+
+
+def test_the_summary_is_readable_in_a_windows_code_page(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(shown := io.BytesIO(), "cp1252"))
+    main(["plan", "experiment=mcts", "experiment.runs=1", "experiment.simulations=[10]", f"out={tmp_path}"])
+    assert b"epsilon-greedy" in shown.getvalue() and b"?" not in shown.getvalue()
 
 
 @pytest.mark.parametrize(

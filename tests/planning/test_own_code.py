@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from azero import planning
+from games.errors import UserError
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -40,7 +41,7 @@ def test_background_methods_work_on_a_python_sample_model():
     sweeper = planning.Sweeper(Gamble(), update="sample").plan(4000)
     for q in agent.q, sweeper.q, planning.value_iteration(Gamble().estimate(1000)).q:
         assert q[0] == pytest.approx([1, 2], abs=0.2)
-    with pytest.raises(ValueError, match="needs a distribution model"):
+    with pytest.raises(UserError, match="needs a distribution model"):
         planning.value_iteration(Gamble())
 
 
@@ -84,7 +85,7 @@ def test_a_history_by_episode():
 def test_a_faulty_model_never_reaches_a_kernel(agent, step, message):
     model = Gamble()
     model.sample = lambda *_: step
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(UserError, match=message):
         planning.run(agent, model, steps=1)
 
 
@@ -108,7 +109,7 @@ def test_a_faulty_model_never_reaches_a_kernel(agent, step, message):
     ],
 )
 def test_bad_arguments_are_refused(call, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(UserError, match=message):
         call(planning.load("dyna_maze"))
 
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from azero import planning
 from azero.planning import heap
 from azero.planning.dynamic import greedy_start_value
+from games.errors import UserError
 
 tasks = st.builds(
     lambda states, branching, seed, gamma: with_gamma(
@@ -200,7 +201,7 @@ def test_no_method_takes_an_action_that_is_not_allowed():
 
 
 def test_values_that_never_settle_are_refused():
-    with pytest.raises(ValueError, match="lower gamma"):
+    with pytest.raises(UserError, match="lower gamma"):
         planning.value_iteration(planning.Model.from_transitions([(0, 0, 1, 0, 1)]))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from azero import planning
+from games.errors import UserError
 
 TABLE = """\
 state,action,probability,next_state,reward
@@ -65,7 +66,7 @@ def test_a_table_may_use_other_separators(tmp_path, delimiter):
 )
 def test_a_faulty_file_is_refused_by_name(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
-    with pytest.raises(ValueError, match=f"{name}: .*{message}"):
+    with pytest.raises(UserError, match=f"{name}: .*{message}"):
         planning.load(tmp_path / name)
 
 
@@ -134,7 +135,7 @@ def test_a_wrapped_environment_is_stepped_live_and_learned(gymnasium):
     problem, agent = planning.from_gymnasium(env, gamma=0.9), planning.DynaQ(alpha=1, epsilon=0.5)
     planning.run(agent, problem, episodes=1000)
     assert planning.value_iteration(agent.learned_model()).start_value == pytest.approx(7 * 0.9**5)
-    with pytest.raises(ValueError, match="needs a model"):
+    with pytest.raises(UserError, match="needs a model"):
         planning.run(planning.MCTS(), problem, episodes=1)
 
 
@@ -148,5 +149,5 @@ def test_a_time_limit_cuts_an_episode_without_ending_its_value(gymnasium, make):
 
 @pytest.mark.parametrize(("name", "message"), [("CartPole-v1", "not Discrete"), ("Nothing-v0", "Nothing")])
 def test_an_unsuitable_environment_is_refused(gymnasium, name, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(UserError, match=message):
         planning.from_gymnasium(name)

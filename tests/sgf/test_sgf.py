@@ -10,6 +10,7 @@ from sgfmill import sgf_moves
 
 import games
 from games import sgf
+from games.errors import UserError
 from games.go import sgf_reader
 from games.go.record import handicap_points
 
@@ -139,14 +140,14 @@ def test_a_record_may_repeat_a_position_and_go_on_after_two_passes():
     ids=lambda text: text[:20],
 )
 def test_bad_files_say_why(text, complaint):
-    with pytest.raises(ValueError, match=complaint):
+    with pytest.raises(UserError, match=complaint):
         one(text)
 
 
 def test_the_size_limit(monkeypatch, tmp_path):
     monkeypatch.setattr(sgf, "MAX_BYTES", 10)
     (tmp_path / "big.sgf").write_bytes(GAME.encode())
-    with pytest.raises(ValueError, match=r"big\.sgf: it is over the limit"):
+    with pytest.raises(UserError, match=r"big\.sgf: it is over the limit"):
         sgf.read(tmp_path / "big.sgf")
 
 
@@ -168,7 +169,7 @@ def test_a_large_import_goes_on_past_bad_games(tmp_path):
         f"{tmp_path / 'empty.sgf'}: it holds no SGF game",
     ]
     assert sgf.read_one(tmp_path / "deep" / "A.SGF", 4) == (one(good[1]), 8)
-    with pytest.raises(ValueError, match="no file or folder"):
+    with pytest.raises(UserError, match="no file or folder"):
         sgf.collect([tmp_path / "missing"])
 
 
@@ -180,7 +181,7 @@ def test_a_large_import_goes_on_past_bad_games(tmp_path):
 def test_any_text_is_read_or_refused(pieces):
     try:
         records = sgf.parse(f"(;{''.join(pieces)})".encode())
-    except ValueError as error:
+    except UserError as error:
         assert str(error).startswith("the file")
     else:
         assert records
@@ -241,7 +242,7 @@ def test_gnu_go_opens_what_is_written_and_places_the_same_handicaps(gnugo, tmp_p
 
 
 def test_only_go_has_records():
-    with pytest.raises(ValueError, match="for Go"):
+    with pytest.raises(UserError, match="for Go"):
         sgf.Record.from_position(games.make("tictactoe").start())
 
 
@@ -262,5 +263,5 @@ def test_files_from_real_servers_and_editors(outside_data):
 
 
 def test_real_collections(outside_data):
-    found = sgf.collect([outside_data / "go9"], size=9)
+    found = sgf.collect([outside_data / "go9" / name for name in ("pro.sgf", "goquest.sgf")], size=9)
     assert (len(found.records), found.duplicates, found.skipped) == (366 + 4556 - 2, 2, [])

@@ -19,7 +19,7 @@ from azero.frontends.web.networks import Networks, Source
 from azero.frontends.web.records import NOTHING, Json, line_of, read_upload, take, take_player, take_texts
 from azero.network.settings import shape_of
 from azero.search.player import Analysis, Budget
-from games import IllegalMove, Position
+from games import IllegalMove, Position, customs
 from games.errors import UserError
 
 STRENGTHS = {0: "Instinct", 16: "Casual", 100: "Club", 400: "Strong", 3_000: "Expert", 25_000: "Deep"}
@@ -99,9 +99,7 @@ class Api:
             "cells": position.cells().ravel().tolist(),
             "toPlay": position.to_play,
             "legal": [{"move": game.names[a], "clicks": game.clicks(a)} for a in position.legal_actions()],
-            "trail": [
-                game.clicks(at.action) for at in position.line()[-ahead - 1 :] if at.action is not None
-            ],
+            "trail": [game.clicks(action) for action in position.actions[-ahead - 1 :]],
             "ahead": ahead,
             "diagram": repr(position) if game.draw else None,
             "dead": (),
@@ -109,10 +107,9 @@ class Api:
         if position.over and not ahead:
             with self._agent(body) as agent:
                 end = playing.ending(agent, position)
-            value = 0 if end.winner is None else 1 - 2 * end.winner
             answer |= {
                 "result": end.text(game),
-                "value": value,
+                "value": end.value,
                 "dead": end.dead,
                 "ownership": _flat(end.owners),
             }
@@ -179,13 +176,14 @@ class Api:
     def save(self, body: Json) -> Json:
         position, result = self._position(body), take(body, "result", str, NOTHING) or ""
         if (loser := take_player(body, "resigned")) is not None:
-            result = playing.resignation(loser).result
+            result = customs.resignation(loser).result
         elif position.over and not result:
             with self._agent(body) as agent:
                 result = playing.ending(agent, position).result
         first, second, *_ = *take_texts(body, "players"), "", ""
-        data = playing.saved(position, (first, second), result, dict(enumerate(take_texts(body, "comments"))))
-        return {"name": position.game.label + playing.suffix_of(position), "text": data.decode()}
+        comments = dict(enumerate(take_texts(body, "comments")))
+        suffix, data = customs.saved(position, names=(first, second), result=result, comments=comments)
+        return {"name": position.game.label + suffix, "text": data.decode()}
 
     def _source(self, body: Json) -> Source:
         return self.networks.source(take(body, "source", str))

@@ -11,6 +11,7 @@ from azero.network import checkpoint
 from azero.search.settings import SearchSettings
 from games import Game
 from games.errors import UserError
+from games.paths import user_path
 
 IDLE_AGENTS = 8
 
@@ -59,7 +60,7 @@ class Networks:
         self._lock = threading.Lock()
         self.sources: dict[str, Source] = {}
         found = {name: checkpoint.find(name).resolve() for name in names}
-        folders = {name: Path(name).expanduser().resolve() for name in found}
+        folders = {name: user_path(name).resolve() for name in found}
         paths = {name: folders[name] if checkpoint.in_run(folders[name]) else found[name] for name in found}
         titles = [path.name.removesuffix(checkpoint.SUFFIX) for path in paths.values()]
         for (name, path), title in zip(paths.items(), titles, strict=True):
@@ -95,6 +96,6 @@ class Networks:
                     return self._idle.pop(index)
         try:
             return _Loaded(file, self._open_agent(path), self.search)
-        except ValueError:
+        except UserError:
             path.stat()  # if the cause is that the file has just gone, say so
             raise

@@ -1,10 +1,11 @@
 """Games as the page holds them: JSON with `moves`, and for a game from an SGF file its `setup`."""
 
+from functools import reduce
 from itertools import islice
 from typing import Any
 
-from azero.frontends.analysis import MAX_LIST_BYTES, play_moves
-from games import Game, IllegalMove, Position
+from azero.frontends.move_lists import MAX_LIST_BYTES, play_moves, play_numbered
+from games import Game, Position
 from games.errors import UserError
 from games.go import GoPosition
 from games.go.record import Record
@@ -52,7 +53,7 @@ def line_of(game: Game, body: Json) -> list[Position]:
         raise UserError(f"a game may have at most {MAX_MOVES:,} moves")
     names = [take(move, "move", str) for move in moves]
     if (setup := take(body, "setup", dict, NOTHING)) is None:
-        return _played(game, names)
+        return reduce(play_numbered, names, game.start()).line()
     if not isinstance(game.start(), GoPosition):
         raise UserError(f"SGF records are for Go, not {game.label}")
     mover = take_player(body, "next")
@@ -70,16 +71,6 @@ def line_of(game: Game, body: Json) -> list[Position]:
     return [*line[:-1], line[-1] if mover is None else line[-1].with_mover(mover)]
 
 
-def _played(game: Game, names: list[str]) -> list[Position]:
-    position = game.start()
-    for number, name in enumerate(names, 1):
-        try:
-            position = position.play(name)
-        except IllegalMove as error:
-            raise IllegalMove(f"move {number}: {str(error)[:200]}") from None
-    return position.line()
-
-
 def read_upload(data: bytes, number: int, game: Game) -> tuple[str, Json]:
     """Game `number` of an SGF file, or a list of moves in `game`, with the label of the game that it is."""
     if b"[" not in data:
@@ -94,7 +85,7 @@ def read_upload(data: bytes, number: int, game: Game) -> tuple[str, Json]:
     record = next(islice(found, max(0, number - 1), None), None)
     if record is None or number < 1:
         raise UserError(f"the file has no game {number}")
-    if isinstance(record, ValueError):
+    if isinstance(record, UserError):
         raise record
     first = record.positions()[0]
     return first.game.label, {

@@ -63,7 +63,9 @@ async def _body(request: Request) -> bytes:
 
 async def _json(request: Request) -> Any:
     try:
-        return json.loads(await _body(request))
+        body = json.loads(await _body(request))
+        json.dumps(body, ensure_ascii=False).encode()  # JSON can spell half a character, which is not text
+        return body
     except (ValueError, RecursionError):
         raise UserError("the request is not JSON") from None
 
@@ -84,7 +86,7 @@ def _streaming(method: Callable[[Json], Stream], stopping: Callable[[], bool]) -
                 if stopping():
                     raise UserError("the server has been stopped")
                 yield json.dumps(update) + "\n"
-        except (ValueError, OSError) as error:
+        except (UserError, OSError) as error:
             yield json.dumps({"error": str(error)}) + "\n"
 
     async def endpoint(request: Request) -> Response:
@@ -130,7 +132,7 @@ def make_app(api: Api, stopping: Callable[[], bool]) -> Starlette:
             *(_file_route(each.name, each.read_bytes()) for each in page),
         ],
         middleware=[Middleware(OwnPageOnly)],
-        exception_handlers=dict.fromkeys((ValueError, OSError, ClientDisconnect), refuse),
+        exception_handlers=dict.fromkeys((UserError, OSError, ClientDisconnect), refuse),
     )
 
 

@@ -7,17 +7,18 @@ from functools import partial
 
 import numpy as np
 
-from azero.planning.checks import MAX_COUNT, check_counts
+from azero.figures import new_figure
 from azero.planning.decision import FixedPolicy
 from azero.planning.dynamic import Solution, greedy_start_value, rtdp, value_iteration
 from azero.planning.experiments.base import Experiment, OnProblem, Report, at_point
 from azero.planning.models import MAX_OUTCOMES, Model
-from azero.planning.plots import Curves, draw_grid, new_figure
+from azero.planning.plots import Curves, draw_grid
 from azero.planning.problems import branching_task
 from azero.planning.racetrack import Racetrack
 from azero.planning.sweeps import Sweeper
 from azero.planning.tables import END
 from azero.planning.trials import run
+from azero.validation import MAX_COUNT, check_counts
 
 POINTS = 200  # on a curve of expected against sample updates
 EVALUATION_TOLERANCE = 1e-3

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from azero.planning.checks import check_counts
 from azero.planning.models import Environment, Model
 from azero.planning.plots import Curves
 from azero.planning.problems import load
+from azero.validation import check_counts
 from games.errors import UserError
 
 if TYPE_CHECKING:

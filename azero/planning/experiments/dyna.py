@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from azero.figures import blank_figure, new_figure
 from azero.planning.agents import DoubleQ, DynaQ, DynaQPlus, PrioritizedSweeping, QLearning
-from azero.planning.checks import check_counts, check_sizes
 from azero.planning.experiments.base import OnProblem, Report, at_point
 from azero.planning.maze import Maze
 from azero.planning.models import Environment
-from azero.planning.plots import Curves, blank_figure, draw_grid, draw_maze, new_figure
+from azero.planning.plots import Curves, draw_grid, draw_maze
 from azero.planning.trials import Trial, compare
+from azero.validation import check_counts, check_sizes
 from games.errors import UserError
 
 NEAR = 1.75  # mean steps per episode within this factor of the shortest path count as near it

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from azero.figures import blank_figure, new_figure
 from azero.planning.agents import Agent
-from azero.planning.checks import check_counts, check_sizes
 from azero.planning.decision import FixedPolicy, HeuristicSearch, Rollout
 from azero.planning.dynamic import Solution, value_iteration
 from azero.planning.experiments.base import OnProblem, Report, at_point
 from azero.planning.mcts import MCTS
 from azero.planning.models import Environment, Model
-from azero.planning.plots import Curves, blank_figure, new_figure
+from azero.planning.plots import Curves
 from azero.planning.tree_plot import PHASES, draw_phases
 from azero.planning.trials import run
+from azero.validation import check_counts, check_sizes
 
 BASE_EPISODES = 300
 MAX_DRAWN_SIMULATIONS = 100
@@ -157,7 +158,10 @@ class TreeSearch(ByBudget):
             self.planner(self.drawn_selection, self.drawn_simulation - back).on(model, seed).tree(root)
             for back in (1, 0)
         )
-        planners = {"UCB": lambda n: self.planner("ucb", n), "ε-greedy": lambda n: self.planner("epsilon", n)}
+        planners = {
+            "UCB": lambda n: self.planner("ucb", n),
+            "epsilon-greedy": lambda n: self.planner("epsilon", n),
+        }
         curves = self.sweep(planners, model, "simulations", self.simulations, seed)
         figure = blank_figure(10.0, 6.4)
         panels = figure.subplot_mosaic([list(PHASES), [".", "curves", "curves", "."]])

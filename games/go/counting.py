@@ -4,15 +4,13 @@ The rules that a network learns count every stone as alive. This module bridges 
 Its arrays of expected owners are flat, from -1 for White's points to +1 for Black's.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from azero.arena.agent import ALL_SYMMETRIES, Agent
-from azero.search.player import Analysis
-from games.go import GoPosition
 from games.go.endgame import mean_owners
+from games.go.game import GoPosition
 from games.go.record import result_of
 from games.rng import new_rng
 
@@ -21,6 +19,10 @@ PLAYOUTS = 128
 HEAD_WEIGHT = 0.5  # beside the playouts' 1: a network that has trained for minutes knows less of seki
 DOUBT = 0.4  # a point's owner is in doubt under this much
 HOPELESS, WINNING = -0.9, 0.5  # values of a search
+
+Judge = Callable[
+    [Sequence[GoPosition]], list[np.ndarray | None]
+]  # a network's expected owners, if it has any
 
 
 @dataclass(frozen=True)
@@ -48,38 +50,45 @@ def resumed(position: GoPosition) -> GoPosition:
     return _for_each_mover(position)[position.to_play]
 
 
-def count(agent: Agent, position: GoPosition) -> Count:
+def count(judge: Judge, position: GoPosition) -> Count:
     """Take off the stones that are expected to be captured, and count the rest by area.
 
     The same position always gives the same count.
     """
-    return _count(position, _blend(_opinions(agent, position)))
+    return _count(position, _blend(_opinions(judge, position)))
 
 
-def choose_move(agent: Agent, position: GoPosition, analysis: Analysis, as_it_stands: bool = False) -> str:
-    """The move to play against a person, given a search of `resumed(position)`.
+def choose_move(
+    judge: Judge,
+    position: GoPosition,
+    move: str,
+    value: float,
+    policy: Mapping[str, float],
+    as_it_stands: bool = False,
+) -> str:
+    """The move to play against a person, given what a search of `resumed(position)` found.
 
     It is a pass once nothing is left to play for, but never a pass that throws the game away. With
     `as_it_stands` the opponent may count dead stones as alive, so the pass must hold up that way too.
     """
-    sign, opinions = 1 - 2 * position.to_play, _opinions(agent, position)
+    sign, opinions = 1 - 2 * position.to_play, _opinions(judge, position)
     expected = _blend(opinions)
     tally = _count(position, expected)
     if position.action == position.game.area:  # a second pass ends the game, so nobody can invade
         certain = all(abs(life) >= DOUBT for _, life in _lives(position, expected))
     else:
-        owners, judges = tally.owners.ravel(), np.vstack([expected, opinions[2:]])
-        certain = bool((judges * owners >= DOUBT)[:, owners != 0].all())  # the head can veto the playouts
-    if analysis.move != PASS and (tally.open_points or not certain):
-        return analysis.move
+        owners, views = tally.owners.ravel(), np.vstack([expected, opinions[2:]])
+        certain = bool((views * owners >= DOUBT)[:, owners != 0].all())  # the head can veto the playouts
+    if move != PASS and (tally.open_points or not certain):
+        return move
     lead = sign * _count(position, expected - sign * DOUBT / 2).margin  # close calls go against us
     if as_it_stands:
         lead = min(lead, sign * (position.score or 0))
-    if lead > 0 or analysis.value < (WINNING if lead == 0 else HOPELESS):
+    if lead > 0 or value < (WINNING if lead == 0 else HOPELESS):
         return PASS
-    if analysis.move != PASS:
-        return analysis.move
-    return max(_sensible(position), key=analysis.policy.__getitem__, default=PASS)
+    if move != PASS:
+        return move
+    return max(_sensible(position), key=policy.__getitem__, default=PASS)
 
 
 def chains(cells: np.ndarray) -> Iterator[list[int]]:
@@ -106,25 +115,17 @@ def _for_each_mover(position: GoPosition) -> list[GoPosition]:
     return [position.with_mover(1 - player).with_mover(player) for player in (0, 1)]
 
 
-def _owners(position: GoPosition) -> np.ndarray:
-    owners = np.zeros(position.game.area, np.int8)
-    position.game.kernels.ownership(position.state, position.params, owners)
-    return owners
-
-
 def _sensible(position: GoPosition) -> list[str]:
     """The legal moves, less the pass and those that fill an eye of one's own."""
-    game, actions = position.game, np.array(position.legal_actions(), np.int32)
-    kept = game.kernels.sensible(position.state, position.params, actions, len(actions))
-    return [game.names[action] for action in actions[:kept] if action != game.area]
+    game, kept = position.game, position.listed("sensible", among=position.legal_actions())
+    return [game.names[action] for action in kept if action != game.area]
 
 
-def _opinions(agent: Agent, position: GoPosition) -> np.ndarray:
+def _opinions(judge: Judge, position: GoPosition) -> np.ndarray:
     """Expected owners, (2 or 4, area): by playouts and by any ownership head, with each side moving first."""
     starts, rng = _for_each_mover(position), new_rng(0)
-    heads = [each.ownership for each in agent.evaluate(starts, ALL_SYMMETRIES)]
     played = [mean_owners(start.state, start.params, PLAYOUTS // 2, rng) for start in starts]
-    return np.array(played + [head.ravel() for head in heads if head is not None])
+    return np.array(played + [head.ravel() for head in judge(starts) if head is not None])
 
 
 def _blend(opinions: np.ndarray) -> np.ndarray:
@@ -143,7 +144,7 @@ def _count(position: GoPosition, expected: np.ndarray) -> Count:
     lives = _lives(position, expected)
     dead = tuple(names[cell] for cell in sorted(cell for chain, life in lives if life < 0 for cell in chain))
     cleared = position.with_stones(empty=dead)
-    owners, cells = _owners(cleared), cleared.cells().ravel().tolist()
+    owners, cells = cleared.owners().ravel(), cleared.cells().ravel().tolist()
     living = [set(chain) for chain, life in lives if life >= 0]
     liberties = [
         {near for cell in chain for near in _around(cell, size) if not cells[near]} for chain in living

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,8 +5,8 @@ from hypothesis import strategies as st
 
 import azero
 import games
-from azero.frontends import go_scoring
-from azero.search.player import Analysis
+from azero.frontends.playing import judge
+from games.go import counting
 from games.go.endgame import mean_owners
 from games.rng import new_rng
 
@@ -49,21 +47,13 @@ def board(diagram, komi=0.0, mover=0):
     return game.start().with_stones(*stones).with_mover(mover)
 
 
-class Oracle:
-    """A network that is sure that every stone but the `dead` ones will stay."""
-
-    def __init__(self, *dead):
-        self.dead = dead
-
-    def evaluate(self, positions, symmetries=1):
-        cleared = [position.with_stones(empty=self.dead) for position in positions]
-        owners = [go_scoring._owners(each).astype(float) for each in cleared]
-        return [Analysis("pass", 0.0, {"pass": 1.0}, ownership=each) for each in owners]
+def oracle(*dead):
+    """A judge who is sure that every stone but the `dead` ones will stay."""
+    return lambda positions: [each.with_stones(empty=dead).owners().astype(float) for each in positions]
 
 
 def searched(position, move, value):
-    policy = dict.fromkeys(position.legal_moves(), 0.0) | {"B3": 0.1, move: 0.9}
-    return Analysis(move, value, policy)
+    return move, value, dict.fromkeys(position.legal_moves(), 0.0) | {"B3": 0.1, move: 0.9}
 
 
 @pytest.fixture(scope="module", params=[True, False], ids=["head", "no head"])
@@ -73,16 +63,16 @@ def agent(request, untrained):
 
 def test_a_dead_stone_is_not_counted_even_by_an_untrained_network(agent):
     position = board(DEAD).play("pass").play("pass")
-    tally = go_scoring.count(agent, position)
+    tally = counting.count(judge(agent), position)
     assert (position.score, tally.result, tally.winner, tally.dead) == (-6, "B+5", 0, ("A3",))
     assert tally.owners.tolist() == [[1, 1, 1, -1, -1]] * 5
 
 
 def test_a_seki_and_a_point_that_is_still_open():
-    tally = go_scoring.count(Oracle(), board(SEKI))
+    tally = counting.count(oracle(), board(SEKI))
     assert set(tally.seki) == {"B7", "C7", "D7", "F7", "A6", "B6", "C6", "D6", "E6", "F6"}
     assert (tally.dead, tally.open_points) == ((), ())
-    tally = go_scoring.count(Oracle(), board(DAME))
+    tally = counting.count(oracle(), board(DAME))
     assert (tally.seki, tally.open_points) == ((), ("C5",))
 
 
@@ -110,24 +100,24 @@ def test_playouts_keep_a_seki_but_not_an_eye_that_can_be_filled():
 def test_when_to_pass(komi, choice, value, as_it_stands, move, answering):
     position = board(DEAD, komi, mover=1).play("pass") if answering else board(DEAD, komi)
     analysis = searched(position, choice, value)
-    assert go_scoring.choose_move(Oracle("A3"), position, analysis, as_it_stands) == move
+    assert counting.choose_move(oracle("A3"), position, *analysis, as_it_stands) == move
 
 
 def test_no_pass_while_a_point_is_open():
     position = board(DAME, mover=1).play("pass")
-    assert go_scoring.choose_move(Oracle(), position, searched(position, "C5", 0.99)) == "C5"
+    assert counting.choose_move(oracle(), position, *searched(position, "C5", 0.99)) == "C5"
 
 
 def test_an_early_pass_is_not_answered_with_one(agent):
     position = agent.game.start().play("pass")
-    assert go_scoring.choose_move(agent, position, searched(position, "C3", 0.9)) == "C3"
+    assert counting.choose_move(judge(agent), position, *searched(position, "C3", 0.9)) == "C3"
 
 
 def test_resuming_keeps_the_board_the_mover_and_a_ko():
     ko = board(". X O . .\nX O . O .\n. X O . .\n. . . . .\n. . . . .").play("C4")
-    assert "B4" not in go_scoring.resumed(ko).legal_moves()
+    assert "B4" not in counting.resumed(ko).legal_moves()
     over = ko.play("pass").play("pass")
-    again = go_scoring.resumed(over)
+    again = counting.resumed(over)
     assert again.to_play == over.to_play and (again.cells() == over.cells()).all()
     assert not again.play("pass").over
 
@@ -136,11 +126,11 @@ def test_resuming_keeps_the_board_the_mover_and_a_ko():
 def test_counts_add_up_and_a_pass_never_loses_as_it_stands(agent, seed, length, value):
     rng, position = np.random.default_rng(seed), agent.game.start()
     for _ in range(length):
-        position = go_scoring.resumed(position.play(rng.choice(position.legal_actions())))
-    tally = go_scoring.count(agent, position)
+        position = counting.resumed(position.play(rng.choice(position.legal_actions())))
+    tally = counting.count(judge(agent), position)
     assert tally.margin == tally.owners.sum() - position.komi
-    analysis = replace(agent.evaluate([position])[0], move="pass", value=value)
-    move = go_scoring.choose_move(agent, position, analysis, as_it_stands=True)
+    analysis = "pass", value, agent.evaluate([position])[0].policy
+    move = counting.choose_move(judge(agent), position, *analysis, as_it_stands=True)
     assert move in position.legal_moves()
-    if move == "pass" and go_scoring._sensible(position):
+    if move == "pass" and counting._sensible(position):
         assert position.score * (1 - 2 * position.to_play) > 0

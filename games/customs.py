@@ -1,0 +1,75 @@
+"""How people end a game and write it down. Go has customs of its own, and every other game has the same."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from games import sgf
+from games.contract.game import Game, Position
+from games.go import GoPosition, counting
+from games.go.counting import Judge
+
+
+def resumed(position: Position) -> Position:
+    """What to search when the opponent is a person, who may pass with dead stones on the board."""
+    return counting.resumed(position) if isinstance(position, GoPosition) else position
+
+
+def choose_move(
+    judge: Judge, position: Position, move: str, value: float, policy: Mapping[str, float]
+) -> str:
+    """The move to play against a person, given what a search of `resumed(position)` found."""
+    if isinstance(position, GoPosition):
+        return counting.choose_move(judge, position, move, value, policy)
+    return move
+
+
+@dataclass(frozen=True)
+class Ending:
+    winner: int | None
+    margin: float | None  # player 0's, if the game has a score
+    dead: tuple[int, ...] = ()  # the cells of stones that count as captured
+    owners: np.ndarray | None = None  # (rows, cols): +1 for player 0's cells, -1 for player 1's
+    resigned: bool = False
+
+    def text(self, game: Game) -> str:
+        if self.winner is None:
+            return "A draw"
+        counted = self.margin and (self.margin < 0) == self.winner
+        how = " by resignation" if self.resigned else f" by {abs(self.margin or 0):g}" if counted else ""
+        return f"{game.player_names[self.winner]} wins{how}"
+
+    @property
+    def value(self) -> int:
+        """For player 0."""
+        return 0 if self.winner is None else 1 - 2 * self.winner
+
+    @property
+    def result(self) -> str:
+        """As SGF writes it."""
+        return f"{'BW'[self.winner or 0]}+R" if self.resigned else sgf.result_of(self.margin or 0)
+
+
+def resignation(player: int) -> Ending:
+    return Ending(1 - player, None, resigned=True)
+
+
+def ending(judge: Judge, position: Position) -> Ending:
+    """How a finished game came out. In Go, the judge helps to say which stones are dead."""
+    if not isinstance(position, GoPosition):
+        return Ending(position.winner, position.score)
+    count = counting.count(judge, position)
+    return Ending(count.winner, count.margin, tuple(map(position.game.names.index, count.dead)), count.owners)
+
+
+def record_of(position: Position, **fields: object) -> sgf.Record | None:
+    """The game so far, if it is one that people keep in SGF."""
+    return sgf.Record.from_position(position, **fields) if isinstance(position, GoPosition) else None
+
+
+def saved(position: Position, **fields: object) -> tuple[str, bytes]:
+    """The game so far as a file's suffix and content: SGF with those `fields`, or else one move a line."""
+    if record := record_of(position, **fields):
+        return ".sgf", sgf.dumps(record)
+    return ".txt", "".join(f"{move}\n" for move in position.moves).encode()
