@@ -11,12 +11,10 @@ MAX_COUNT = 100_000_000  # of steps, episodes, runs or simulations
 
 def _check(name: str, value: float | None, low: float, high: float, whole: bool = False) -> None:
     """Raise UserError unless `value` is None, or is finite and inside the closed range."""
-    if value is None or (
-        low <= value <= high and abs(value) != math.inf and (isinstance(value, Integral) or not whole)
-    ):
-        return
-    allowed = f"at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
-    raise UserError(f"{name} must be {'a whole number ' * whole}{allowed}, not {value}")
+    of_its_kind = isinstance(value, Integral) if whole else value not in (math.inf, -math.inf)
+    if value is not None and not (of_its_kind and low <= value <= high):
+        allowed = f"at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
+        raise UserError(f"{name} must be {'a whole number ' * whole}{allowed}, not {value}")
 
 
 def check_ranges(settings: object, prefix: str, **ranges: tuple[float, float]) -> None:

@@ -117,10 +117,8 @@ def planes(state: np.ndarray, params: np.ndarray, out: np.ndarray) -> None:
     mover, cols = state[MOVER], params[COLS]
     for row in range(params[ROWS]):
         mine, ahead = state[row_of(mover, row)], row - sign_of(mover)
-        behind, foes = (
-            pieces_in(state, params, mover, row + sign_of(mover)),
-            pieces_in(state, params, 1 - mover, ahead),
-        )
+        behind = pieces_in(state, params, mover, row + sign_of(mover))
+        foes = pieces_in(state, params, 1 - mover, ahead)
         straight = diagonal = 0
         if 0 <= ahead < params[ROWS]:
             for side in range(-1, 2):
@@ -160,7 +158,7 @@ def make(rows: int = 6, cols: int = 6) -> Game:
         row, col = cell // cols + (1 if plane >= 3 else -1), cell % cols + plane % 3 - 1
         return (cell, row * cols + col) if 0 <= row < rows and 0 <= col < cols else (cell,)
 
-    game: Game = Game(
+    game: Game = common.game(
         name="breakthrough",
         label="breakthrough" if (rows, cols) == (6, 6) else f"breakthrough{rows}x{cols}",
         options={"rows": rows, "cols": cols},
@@ -173,14 +171,10 @@ def make(rows: int = 6, cols: int = 6) -> Game:
         init=init,
         legal=legal,
         play=play,
-        to_play=common.to_play,
-        outcome=common.outcome,
-        cells=common.row_cells,
         planes=planes,
         heuristic=heuristic,
         playout=playout,
         plane_max=(1,) * PROGRESS_PLANE + (rows - 1,),
-        plain_planes=4,
         symmetries=(symmetry("mirror", rows, cols, planes=(2, 1, 0, 5, 4, 3)),),
         second_view=symmetry("flip", rows, cols, planes=(3, 4, 5, 0, 1, 2)),
         move_name=lambda action: "-".join(map(game.cell_name, move_cells(action))),

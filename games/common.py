@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from games.contract.game import Game
 from games.contract.rules import ONGOING
 from games.errors import UserError
 from games.jit.bits import list_bits
@@ -97,3 +98,15 @@ def row_cells(state: np.ndarray, params: np.ndarray, out: np.ndarray) -> None:
         for row in range(params[ROWS]):
             for col in range(params[COLS]):
                 out[row * params[COLS] + col] += (player + 1) * (state[row_of(player, row)] >> col & 1)
+
+
+def game(**fields: Any) -> Game:
+    """A game with this module's layout, whose first four planes are the bare facts."""
+    shared: dict[str, Any] = {
+        "init": init,
+        "to_play": to_play,
+        "outcome": outcome,
+        "cells": row_cells,
+        "plain_planes": 4,
+    }
+    return Game(**shared | fields)

@@ -80,12 +80,8 @@ def playout(state: np.ndarray, params: np.ndarray, weights: np.ndarray, rng: np.
         result = result_after(mover, mine | disc, mine | theirs | disc, params)
         mover, mine, theirs = 1 - mover, theirs, mine | disc
         length += 1
-    state[MOVER], state[RESULT], state[STONES + mover], state[STONES + 1 - mover] = (
-        mover,
-        result,
-        mine,
-        theirs,
-    )
+    state[MOVER], state[RESULT] = mover, result
+    state[STONES + mover], state[STONES + 1 - mover] = mine, theirs
     return length
 
 
@@ -128,7 +124,7 @@ def make(rows: int = 6, cols: int = 7) -> Game:
     ]
     steps = (down * cols + across for down, across in directions)
     columns = tuple(str(col + 1) for col in range(cols))
-    return Game(
+    return common.game(
         name="connect4",
         label="connect4" if (rows, cols) == (6, 7) else f"connect4-{rows}x{cols}",
         options={"rows": rows, "cols": cols},
@@ -137,17 +133,13 @@ def make(rows: int = 6, cols: int = 7) -> Game:
         state_size=STONES + 2,
         max_length=rows * cols,
         params=(rows, cols, *map(bitboard, (board, board[-cols:], board[::cols], odd_rows)), *steps, *starts),
-        init=common.init,
         legal=legal,
         play=play,
-        to_play=common.to_play,
-        outcome=common.outcome,
         cells=common.small_cells,
         planes=planes,
         heuristic=heuristic,
         playout=playout,
         plane_max=(1,) * 8,
-        plain_planes=4,
         symmetries=(symmetry("mirror", rows, cols),),
         move_name=lambda action: columns[action % cols],
         row_names=tuple(chr(ord("a") + row) for row in reversed(range(rows))),

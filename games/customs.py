@@ -60,7 +60,8 @@ def ending(judge: Judge, position: Position) -> Ending:
     if not isinstance(position, GoPosition):
         return Ending(position.winner, position.score)
     count = counting.count(judge, position)
-    return Ending(count.winner, count.margin, tuple(map(position.game.names.index, count.dead)), count.owners)
+    winner = int(count.margin < 0) if count.margin else None
+    return Ending(winner, count.margin, tuple(map(position.game.names.index, count.dead)), count.owners)
 
 
 def record_of(position: Position, **fields: object) -> sgf.Record | None:

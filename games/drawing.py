@@ -61,11 +61,11 @@ def _outline(game: Game, row: int, col: int) -> str:
     return f"M{x - half},{y - half}h{CELL}v{CELL}h{-CELL}z"
 
 
-def piece_colours(game: Game) -> dict[int, str]:
+def piece_colours(game: Game, palette: Mapping[str, str] = PIECES) -> dict[int, str]:
     """By a cell's content: the players' own colours if both are called after one, or else black and white."""
     names = [name.lower() for name in game.player_names]
-    names = names if PIECES.keys() >= set(names) else ["black", "white"]
-    return {player + 1: PIECES[name] for player, name in enumerate(names)}
+    names = names if palette.keys() >= set(names) else ["black", "white"]
+    return {player + 1: palette[name] for player, name in enumerate(names)}
 
 
 def svg(position: Position, rings: Mapping[int, str] | None = None) -> str:

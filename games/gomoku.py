@@ -99,21 +99,14 @@ def planes(state: np.ndarray, params: np.ndarray, out: np.ndarray) -> None:
     survey(state, params, rows)
     for row in range(size):
         at = FIELDS * row
-        own, win, four, fours, threes = (
-            rows[at + OWN],
-            rows[at + WIN],
-            rows[at + FOUR],
-            rows[at + FOURS],
-            rows[at + THREES],
-        )
-        facts = (own, own >> LANE, (1 << size) - 1, rows[at + EMPTY])
+        facts = (rows[at + OWN], rows[at + OWN] >> LANE, (1 << size) - 1, rows[at + EMPTY])
+        win, four, fours, threes = rows[at + WIN], rows[at + FOUR], rows[at + FOURS], rows[at + THREES]
         theirs = (win >> LANE, four >> LANE, fours >> LANE, threes >> LANE)
         paint(out, row * size, size, facts + (win, four, fours, threes) + theirs)  # noqa: RUF005
 
 
-WORTH = np.array(
-    [[0, 0, 400, 4, 40, 1, 3], [0, 0, 30, 3, 12, 1, 2]]
-)  # of each field: to the mover, the other
+# Of each field: to the mover, and to the other player.
+WORTH = np.array([[0, 0, 400, 4, 40, 1, 3], [0, 0, 30, 3, 12, 1, 2]])
 
 
 @lean_kernel
@@ -131,7 +124,7 @@ def heuristic(state: np.ndarray, params: np.ndarray) -> float:
 def make(size: int = 9, line: int = 5) -> Game:
     require("gomoku", "size", size, 3, MAX_SIDE)
     require(f"gomoku of size {size}", "line", line, 2, size)
-    return Game(
+    return common.game(
         name="gomoku",
         label="gomoku" if (size, line) == (9, 5) else f"gomoku{size}x{line}",
         options={"size": size, "line": line},
@@ -140,17 +133,12 @@ def make(size: int = 9, line: int = 5) -> Game:
         state_size=STONES + 2 * size + 1,
         max_length=size * size,
         params=(size, size, line),
-        init=common.init,
         legal=list_empty,
         play=play,
-        to_play=common.to_play,
-        outcome=common.outcome,
-        cells=common.row_cells,
         planes=planes,
         heuristic=heuristic,
         playout=playout,
         plane_max=(1,) * 12,
-        plain_planes=4,
         symmetries=all_symmetries(size, size),
         row_names=common.rising(size),
         board="intersections",

@@ -176,7 +176,7 @@ def make(size: int = 7, swap: bool = False) -> Game:
     if not isinstance(swap, bool):
         raise UserError(f"game.swap must be true or false, not {swap!r}")
     extras = int(swap)
-    game: Game = Game(
+    game: Game = common.game(
         name="hex",
         label="hex" if (size, swap) == (7, False) else f"hex{size}" + "-swap" * swap,
         options={"size": size, "swap": swap},
@@ -189,14 +189,10 @@ def make(size: int = 7, swap: bool = False) -> Game:
         init=init,
         legal=legal,
         play=play,
-        to_play=common.to_play,
-        outcome=common.outcome,
-        cells=common.row_cells,
         planes=planes,
         heuristic=heuristic,
         playout=playout,
         plane_max=(1,) * 8,
-        plain_planes=4,
         symmetries=(symmetry("half_turn", size, size, extras=extras),),
         second_view=symmetry("transpose", size, size, extras=extras),
         move_name=lambda action: game.cell_name(action) if action < game.area else "swap",

@@ -157,7 +157,7 @@ def make(size: int = 8) -> Game:
     corners = bitboard((0, size - 1, area - size, area - 1))
     steps, inner = (1, size, size - 1, size + 1), (across, down, across & down, across & down)
     turns = ("half_turn", "transpose", "antitranspose")  # the others change the first position
-    game: Game = Game(
+    game: Game = common.game(
         name="othello",
         label="othello" if size == 8 else f"othello{size}",
         options={"size": size},
@@ -170,8 +170,6 @@ def make(size: int = 8) -> Game:
         init=init,
         legal=legal,
         play=play,
-        to_play=common.to_play,
-        outcome=common.outcome,
         cells=common.small_cells,
         planes=planes,
         score=score,
@@ -179,7 +177,6 @@ def make(size: int = 8) -> Game:
         heuristic=heuristic,
         playout=playout,
         plane_max=(1,) * FILLED_PLANE + (area,),
-        plain_planes=4,
         symmetries=tuple(symmetry(turn, size, size, extras=1) for turn in turns),
         move_name=lambda action: game.cell_name(action) if action < area else "pass",
     )

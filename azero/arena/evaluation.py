@@ -62,11 +62,8 @@ def _holding(
     """A tournament with a progress bar. `conclude` reports the finished games, however it ends."""
     report.refuse_to_replace(settings.out, *report.FILES)
     folder = report.new_folder(command, settings.out)
-    progress, points, total = (
-        Display(stderr=True, delay=LINE_SECONDS),
-        Counter[float](),
-        matches * settings.games,
-    )
+    progress = Display(stderr=True, delay=LINE_SECONDS)
+    points, total = Counter[float](), matches * settings.games
 
     def on_game(first: str, second: str, record: GameRecord) -> None:
         report.append_game(folder, game, first, second, record)
@@ -141,16 +138,9 @@ def rate_runs(command: str, settings: MatchSettings, runs: Sequence[Run]) -> Non
     def conclude(tournament: Tournament, folder: Path) -> None:
         ratings, entrants = tournament.ratings(anchor.name), [anchor, *itertools.chain(*chains)]
         differing = {key: {run.name: run.settings.get(key) for run in runs} for key in differences(runs)}
-        extra = {"groups": {label: [run.name for run in members] for label, members in groups.items()}}
-        report.write_summary(
-            folder,
-            tournament,
-            entrants,
-            anchor.name,
-            **extra,
-            differences=differing,
-            settings=asdict(settings),
-        )
+        members = {label: [run.name for run in group] for label, group in groups.items()}
+        extra = {"groups": members, "differences": differing, "settings": asdict(settings)}
+        report.write_summary(folder, tournament, entrants, anchor.name, **extra)
         report.write_curves(folder, groups, ratings)
         if len(runs) == 1:
             say(display.stage_table(runs[0], ratings))
@@ -159,11 +149,7 @@ def rate_runs(command: str, settings: MatchSettings, runs: Sequence[Run]) -> Non
             best = max(finals, key=lambda name: ratings[name].elo, default=anchor.name)
             say(display.run_table(groups, ratings, tournament.ratings(best)))
             say("")
-            say(
-                display.difference_table(groups)
-                if differing
-                else "The runs differ in no setting but the seed."
-            )
+            say(display.difference_table(groups) if differing else "The runs differ only in their seeds.")
         say(f"\nElo is above {anchor.name}, at {settings.search.simulations} simulations a move.")
         write_atomic(folder / report.PLOT, plots.learning_curves(groups, ratings, anchor.name))
 

@@ -161,14 +161,12 @@ class GtpEngine(Player):
 
 def _commands(position: Position, budget: Budget) -> tuple[str, ...]:
     """The commands that take an engine from nothing to `position`."""
-    game, (first, *later) = position.game, position.line()
+    game, line = position.game, position.line()
     check_game(game)
     commands = [f"boardsize {game.rows}", "clear_board", f"komi {game.options['komi']:g}"]
     if budget.seconds is not None:
         commands.append(f"time_settings 0 {max(1, math.floor(budget.seconds))} 1")
-    stones = enumerate(first.cells().ravel().tolist())
+    stones = enumerate(line[0].cells().ravel().tolist())
     commands += [f"play {COLOURS[stone - 1]} {game.names[cell]}" for cell, stone in stones if stone]
-    for each in later:
-        assert each.previous is not None and each.action is not None
-        commands.append(f"play {COLOURS[each.previous.to_play]} {game.names[each.action]}")
+    commands += [f"play {COLOURS[at.to_play]} {move}" for at, move in zip(line, position.moves, strict=False)]
     return tuple(commands)

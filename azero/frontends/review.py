@@ -44,10 +44,8 @@ def review(agent: Agent, line: Sequence[Position], budget: Budget | None = None)
     if last.over:
         values.append(playing.ending(agent, last).value)
     reviews = []
-    for number, after in enumerate(line[1:], 1):
-        assert after.action is not None
+    for number, move in enumerate(last.moves[1 - len(line) :], 1):
         player, best = line[number - 1].to_play, analyses[number - 1].move
-        move = after.game.names[after.action]
         before, reached = ((1 + value * (1 - 2 * player)) / 2 for value in values[number - 1 : number + 1])
         loss = 0.0 if move == best else max(0.0, before - reached)
         reviews.append(MoveReview(number, player, move, reached, best, before, loss))

@@ -21,6 +21,7 @@ from games import Game, Position, customs
 from games.errors import UserError
 from games.paths import user_path
 
+COMMANDS = ("hint", "undo", "moves", "strength", "switch", "resign", "new", "save", "help", "quit")
 RESULTS = Path("results")
 HINT_SIMULATIONS = 1_000  # or the opponent's, if that is more
 SHOWN_MOVES = 5
@@ -63,21 +64,7 @@ class TerminalGame:
         self.position = self.game.start()
         self.ending: customs.Ending | None = None
         self.look = playing.look_of(self.game)
-        self.commands: dict[str, Callable[[str], None]] = {
-            each.__name__: each
-            for each in (
-                self.hint,
-                self.undo,
-                self.moves,
-                self.strength,
-                self.switch,
-                self.resign,
-                self.new,
-                self.save,
-                self.help,
-                self.quit,
-            )
-        }
+        self.commands: dict[str, Callable[[str], None]] = {name: getattr(self, name) for name in COMMANDS}
 
     def run(self) -> None:
         with suppress(ImportError):

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from rich.text import Text
 
 from games import Position
+from games.drawing import piece_colours
 
 GROUNDS = {
     "intersections": "#dcb068",
@@ -46,8 +47,7 @@ def draw(position: Position, look: str, plain: bool, dead: Collection[int] = ())
     game = position.game
     if game.draw:
         return Text(repr(position))
-    names = [name.lower() for name in game.player_names]
-    colours = [INK, *(PIECES[name] for name in (names if set(names) <= set(PIECES) else ("black", "white")))]
+    colours = piece_colours(game, PIECES)
     last = () if position.action is None else game.clicks(position.action)
     margin, gap = max(map(len, game.row_names)), " " * (look == "hexagons")
     letters = " " * (margin + 2) + gap.join(f"{name:^3}" for name in game.col_names)
@@ -62,7 +62,7 @@ def draw(position: Position, look: str, plain: bool, dead: Collection[int] = ())
             ground = DARK_SQUARE if look == "chequers" and (row + col) % 2 else GROUNDS[look]
             if cell in last:
                 ground, glyph = LAST_MOVE, f"({glyph[1]})" if plain else glyph
-            text.append(glyph, f"{colours[content if content in (1, 2) else 0]} on {ground}")
+            text.append(glyph, f"{colours.get(content, INK)} on {ground}")
             text.append(gap, f"on {GROUNDS[look]}")
         text.append(f" {name}\n", "dim")
     text.append(2 * (game.rows - 1) * gap + letters, "dim")

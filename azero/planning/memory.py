@@ -56,17 +56,8 @@ def as_model(memory: Memory, starts: np.ndarray, gamma: float) -> Model:
         edges["count"] / pairs["count"] if memory.stochastic else pairs["last_edge"] == np.arange(len(edges))
     )
     states, actions = memory.pairs.shape
-    return Model(
-        states,
-        actions,
-        edges["state"],
-        edges["action"],
-        chance,
-        edges["next"],
-        edges["reward"],
-        starts,
-        gamma,
-    )
+    outcomes = edges["state"], edges["action"], chance, edges["next"], edges["reward"]
+    return Model(states, actions, *outcomes, starts, gamma)
 
 
 @lean_kernel

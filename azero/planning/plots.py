@@ -43,6 +43,13 @@ class Curves:
         axes.legend(lines, [plain(name) for name in (*self.runs, *levels)], frameon=False)
         finish(axes, xlabel=self.x_label, ylabel=self.y_label)
 
+    def draw_points(self, axes: "Axes", scale: str = "log", levels: Mapping[str, float] = {}) -> None:
+        """`draw`, for a few points that each get a marker and a tick."""
+        self.draw(axes, levels=levels, marker="o")
+        axes.set_xscale(scale)
+        axes.set_xticks(self.x, [f"{each:,}" for each in self.x])
+        axes.minorticks_off()
+
     def plot(self, path: str | Path | None = None) -> "Figure":
         """The curves as a figure, saved at `path` if one is given."""
         figure, axes = new_figure()

@@ -33,6 +33,10 @@ def _layout(tree: Tree) -> np.ndarray:
     return places
 
 
+def _write(axes: "Axes", x: float, y: float, text: str, **style: Any) -> None:
+    axes.text(x, y, text, {"ha": "center", "va": "center", "size": 7} | style)
+
+
 def draw_phases(panels: Sequence["Axes"], before: Tree, after: Tree, action_names: Sequence[Any]) -> None:
     """Draw on four axes how the simulation that turned `before` into `after` went.
 
@@ -60,33 +64,19 @@ def draw_phases(panels: Sequence["Axes"], before: Tree, after: Tree, action_name
                 axes.annotate("", places[node], places[parents[node]], arrowprops=line)
                 x, y = (places[node] + places[parents[node]]) / 2
                 patch = {"color": "white", "pad": 0.5}
-                axes.text(
-                    x,
-                    y,
-                    plain(str(action_names[actions[node]])),
-                    ha="center",
-                    va="center",
-                    size=7,
-                    bbox=patch,
-                )
-            box = {
-                "boxstyle": "square" if after.nodes["state"][node] == END else "round",
-                "fc": "white",
-                "ec": colour,
-            }
-            axes.text(places[node, 0], places[node, 1], label, ha="center", va="center", size=7, bbox=box)
+                _write(axes, x, y, plain(str(action_names[actions[node]])), bbox=patch)
+            shape = "square" if after.nodes["state"][node] == END else "round"
+            _write(
+                axes,
+                places[node, 0],
+                places[node, 1],
+                label,
+                bbox={"boxstyle": shape, "fc": "white", "ec": colour},
+            )
         if phase == SIMULATION and after.nodes["state"][leaf] != END:
             (x, y), down = places[leaf], np.linspace(0.2, 0.9, 60)
             axes.plot(x + 0.1 * np.sin(27 * down), y - down, color=ACTIVE, linewidth=1)
-            axes.text(
-                x,
-                y - 1,
-                f"return {after.nodes['estimate'][leaf]:.2f}",
-                ha="center",
-                va="top",
-                size=8,
-                color=ACTIVE,
-            )
+            _write(axes, x, y - 1, f"return {after.nodes['estimate'][leaf]:.2f}", va="top", color=ACTIVE)
         axes.set(
             title=PHASES[phase], xlim=(0.3, places[:, 0].max() + 0.7), ylim=(places[:, 1].min() - 1.2, 0.3)
         )

@@ -11,7 +11,6 @@ import numpy as np
 
 from games.go.endgame import mean_owners
 from games.go.game import GoPosition
-from games.go.record import result_of
 from games.rng import new_rng
 
 PASS = "pass"
@@ -32,15 +31,6 @@ class Count:
     seki: tuple[str, ...]  # living stones beside a liberty that neither side can fill
     owners: np.ndarray  # int8 (rows, cols): +1 for Black's points, -1 for White's, 0 for neither's
     open_points: tuple[str, ...]  # neither side's yet, and worth a point to whoever plays there
-
-    @property
-    def winner(self) -> int | None:
-        return int(self.margin < 0) if self.margin else None
-
-    @property
-    def result(self) -> str:
-        """Such as "B+3.5", or "0" for a draw."""
-        return result_of(self.margin)
 
 
 def resumed(position: GoPosition) -> GoPosition:

@@ -104,12 +104,18 @@ def test_move_lists_as_players_write_them(game, text, moves):
     assert play_moves(games.make(game), text).moves == moves.split()
 
 
-@pytest.mark.parametrize("row", ["{} {}", "{},{}", "{};{}", "{}\t{}", '"{}","{}"', "{},{},,"])
+@pytest.mark.parametrize("row", ["{} {}", "{},{}", "{};{}", "{}\t{}", '"{}","{}"', "{},{},,", "{1},{0}"])
 @pytest.mark.parametrize("heading", ["", "Red,Yellow\n"])
 def test_numbers_that_could_be_moves_are_ambiguous(heading, row):
     text = heading + "\r\n".join(row.format(*pair) for pair in ((1, 4), (2, 4), (3, 5)))
     with pytest.raises(UserError, match="ambiguous"):
         play_moves(games.make("connect4"), text)
+
+
+@pytest.mark.parametrize(("game", "text"), [("connect4", "1,4\n2,\n3,5"), ("othello", "1,f5\n2,\n3,c3")])
+def test_an_empty_cell_is_refused(game, text):
+    with pytest.raises(UserError, match=r"ambiguous|the line numbered 2 has no move"):
+        play_moves(games.make(game), text)
 
 
 def test_a_last_move_with_a_full_stop_is_not_dropped_as_a_number():

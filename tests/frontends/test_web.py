@@ -298,6 +298,11 @@ def test_other_games_are_saved_and_opened_as_lists_of_moves(noughts):
     assert moves == [{"move": "b2", "player": 0}, {"move": "a1", "player": 1}]
 
 
+def test_an_uploaded_table_loses_its_numbers(noughts):
+    opened = noughts.upload(b"number;move\r\n1;b2\r\n2;a1\r\n").json()
+    assert [each["move"] for each in opened["moves"]] == ["b2", "a1"]
+
+
 def test_a_saved_game_has_its_result(go):
     assert "RE[W+R]" in go.ask("save", "C3 D4", resigned=0)["text"]
     assert "RE[B+17.5]" in go.ask("save", "C3 pass pass")["text"]

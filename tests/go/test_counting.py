@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 import azero
 import games
 from azero.frontends.playing import judge
+from games import customs
 from games.go import counting
 from games.go.endgame import mean_owners
 from games.rng import new_rng
@@ -64,7 +65,8 @@ def agent(request, untrained):
 def test_a_dead_stone_is_not_counted_even_by_an_untrained_network(agent):
     position = board(DEAD).play("pass").play("pass")
     tally = counting.count(judge(agent), position)
-    assert (position.score, tally.result, tally.winner, tally.dead) == (-6, "B+5", 0, ("A3",))
+    assert (position.score, tally.margin, tally.dead) == (-6, 5, ("A3",))
+    assert customs.ending(judge(agent), position).result == "B+5"
     assert tally.owners.tolist() == [[1, 1, 1, -1, -1]] * 5
 
 

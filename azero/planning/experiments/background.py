@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from azero.figures import new_figure
+from azero.figures import finish, new_figure
 from azero.planning.decision import FixedPolicy
 from azero.planning.dynamic import Solution, greedy_start_value, rtdp, value_iteration
 from azero.planning.experiments.base import Experiment, OnProblem, Report, at_point
@@ -41,9 +41,8 @@ class ExpectedAgainstSample(Experiment):
             findings[f"b = {branching:,}"] = float(np.interp(branching, curves.x, errors))
         axes.plot([0, 1, 1, 2], [1, 1, 0, 0], color="0.35", linestyle="--", label="expected update")
         axes.set_xticks([0, 1, 2], ["0", "1b", "2b"])
-        axes.set(xlabel="next states looked at", ylabel="RMS error in the value")
+        finish(axes, xlabel="next states looked at", ylabel="RMS error in the value")
         axes.legend(frameon=False)
-        axes.spines[["top", "right"]].set_visible(False)
         return Report(figure, {"error after b sample updates": {**findings}}, panels)
 
     def _errors(self, branching: int, seed: int) -> Curves:
@@ -91,12 +90,11 @@ class TrajectorySampling(Experiment):
                 curves = panels[f"{states:,} states, b = {branching}"] = self._curves(states, branching, seed)
                 for (name, mean), dashes in zip(curves.means.items(), ("-", "--"), strict=True):
                     axes.plot(curves.x, mean, dashes, color=f"C{i}", label=f"b = {branching}, {name}")
-            axes.set(title=f"{states:,} states", xlabel=curves.x_label, ylabel=curves.y_label)
+            finish(axes, title=f"{states:,} states", xlabel=curves.x_label, ylabel=curves.y_label)
             axes.legend(
                 frameon=False, fontsize=8, ncols=len(factors), loc="lower center", bbox_to_anchor=(0.5, 1.07)
             )
             axes.locator_params("x", nbins=4)
-            axes.spines[["top", "right"]].set_visible(False)
         findings = {f"value at the end, {panel}": at_point(curves, -1) for panel, curves in panels.items()}
         return Report(figure, findings, panels)
 

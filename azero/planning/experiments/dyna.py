@@ -103,9 +103,8 @@ class ChangingMaze(Learning):
         problem, settings = self.environment(), {"planning_steps": self.planning_steps, **self.shared()}
         agents = {"Dyna-Q": DynaQ(**settings), "Dyna-Q+": DynaQPlus(kappa=self.kappa, **settings)}
         curves = compare(agents, problem, self.runs, steps=self.steps, seed=seed)
-        figure, axes = new_figure()
-        curves.draw(axes)
-        _mark_changes(axes, problem, self.steps)
+        figure = curves.plot()
+        _mark_changes(figure.axes[0], problem, self.steps)
         last = max(1, self.steps // 6)
         pace: dict[str, float | None] = {
             name: float(np.diff(mean, prepend=0)[-last:].sum()) for name, mean in curves.means.items()
@@ -159,10 +158,8 @@ class Prioritized(Learning):
             )
             curves.runs[name], unsolved[name] = results[..., 0], int((results[..., 1] == 0).sum())
         figure, axes = new_figure()
-        curves.draw(axes, marker="o")
-        axes.set(xscale="log", yscale="log")
-        axes.set_xticks(curves.x, [f"{states:,}" for states in curves.x])
-        axes.minorticks_off()
+        axes.set_yscale("log")
+        curves.draw_points(axes)
         dyna, prioritized = curves.means.values()
         ratios: dict[str, float | None] = {
             f"{n:,} states": float(ratio) for n, ratio in zip(curves.x, dyna / prioritized, strict=True)

@@ -46,10 +46,7 @@ class ByBudget(OnProblem):
 
 
 def _report(figure: Any, axes: Any, curves: Curves, levels: dict[str, float], scale: str = "log") -> Report:
-    curves.draw(axes, levels=levels, marker="o")
-    axes.set_xscale(scale)
-    axes.set_xticks(curves.x, [f"{budget:,}" for budget in curves.x])
-    axes.minorticks_off()
+    curves.draw_points(axes, scale, levels)
     findings = {
         f"return at {curves.x_label} = {budget:,}": at_point(curves, i) for i, budget in enumerate(curves.x)
     }
