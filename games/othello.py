@@ -8,8 +8,9 @@ from games.contract.game import Game
 from games.contract.rules import ONGOING
 from games.contract.symmetry import symmetry
 from games.errors import UserError
-from games.jit.bits import bitboard, count_bits, list_bits, paint, random_bit, shift_down
+from games.jit.bits import bitboard, count_bits, list_bits, lowest_bit, paint, shift_down
 from games.jit.compiler import inline_kernel, lean_kernel
+from games.rng import random_below
 
 LEGAL = STONES + 2  # the state's last word: where the mover can play
 # Parameters: the pass action, two bitboards, then for each axis its step and the cells at neither end of it.
@@ -93,6 +94,14 @@ def play(state: np.ndarray, params: np.ndarray, action: int) -> None:
         state[RESULT] = np.sign(count_bits(state[STONES]) - count_bits(state[STONES + 1]))
 
 
+@inline_kernel
+def random_bit(bits: int, rng: np.ndarray) -> int:
+    """The index of one of the set bits, each as likely as another."""
+    for _ in range(random_below(rng, count_bits(bits))):
+        bits &= bits - 1
+    return lowest_bit(bits)
+
+
 @lean_kernel
 def playout(state: np.ndarray, params: np.ndarray, weights: np.ndarray, rng: np.ndarray, limit: int) -> int:
     length = 0
@@ -148,7 +157,7 @@ def make(size: int = 8) -> Game:
     corners = bitboard((0, size - 1, area - size, area - 1))
     steps, inner = (1, size, size - 1, size + 1), (across, down, across & down, across & down)
     turns = ("half_turn", "transpose", "antitranspose")  # the others change the first position
-    game: Game = Game(
+    game: Game = common.game(
         name="othello",
         label="othello" if size == 8 else f"othello{size}",
         options={"size": size},
@@ -161,8 +170,6 @@ def make(size: int = 8) -> Game:
         init=init,
         legal=legal,
         play=play,
-        to_play=common.to_play,
-        outcome=common.outcome,
         cells=common.small_cells,
         planes=planes,
         score=score,
@@ -170,7 +177,6 @@ def make(size: int = 8) -> Game:
         heuristic=heuristic,
         playout=playout,
         plane_max=(1,) * FILLED_PLANE + (area,),
-        plain_planes=4,
         symmetries=tuple(symmetry(turn, size, size, extras=1) for turn in turns),
         move_name=lambda action: game.cell_name(action) if action < area else "pass",
     )
