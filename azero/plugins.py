@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from games.contract.loader import import_source
 from games.errors import UserError
+from games.paths import user_path
 
 PATHS = ("net.path", "train.loss_path", "train.optimizer_path", "search.path")
 
@@ -31,10 +32,10 @@ class Sources(NamedTuple):
 def read_source(setting: str, path: str | Path | None) -> str | None:
     if path is None:
         return None
-    if not Path(path).expanduser().is_file():
+    if not user_path(path).is_file():
         raise UserError(f"{setting}: there is no file {path}")
     try:
-        return decode_source(Path(path).expanduser().read_bytes())
+        return decode_source(user_path(path).read_bytes())
     except (SyntaxError, UnicodeError) as error:
         raise UserError(f"{setting}: {path} is not Python source saved as UTF-8") from error
 

@@ -8,7 +8,7 @@ import sys
 import time
 
 import azero
-from azero.frontends import go_scoring
+from azero.frontends import playing
 from games import sgf
 
 GOAL = 0.97
@@ -31,15 +31,14 @@ def main() -> int:
     for number, record in enumerate(records, 1):
         position = record.positions()[-1]
         started = time.perf_counter()
-        count = go_scoring.count(agent, position)  # what `final_score` reports
+        count = playing.ending(agent, position)  # what `final_score` reports
         seconds += time.perf_counter() - started
         winners += count.winner == record.winner
         margins += count.margin == record.margin
         as_it_stands += record.winner == (int(position.score < 0) if position.score else None)
         if options.list and count.winner != record.winner:
-            print(
-                f"game {number}: {record.result}, counted as {count.result} without {count.dead}\n{position}"
-            )
+            dead = [position.game.names[cell] for cell in count.dead]
+            print(f"game {number}: {record.result}, counted as {count.result} without {dead}\n{position}")
     total = len(records)
     print(f"{total:,} counted games, {1000 * seconds / total:.1f} ms each")
     print(f"same winner {winners / total:.1%} (goal {GOAL:.0%}), same margin {margins / total:.1%}")

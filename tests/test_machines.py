@@ -35,7 +35,7 @@ def test_a_containers_quota_limits_the_cores(monkeypatch):
 
 
 def test_without_ray_the_runtime_is_local():
-    code = "import sys; sys.modules['ray'] = None; from azero.cli import main; main(['selfplay', '--cfg', 'job'])"
+    code = "import sys, azero.cli; sys.modules['ray'] = None; azero.cli.main(['selfplay', '--cfg', 'job'])"
     assert "runtime:\n  name: local" in subprocess.check_output([sys.executable, "-c", code], text=True)
 
 

@@ -1,6 +1,5 @@
 """The paper's experiments, on a run: what each part adds to the search, and how well each predicts."""
 
-import io
 import itertools
 import json
 import time
@@ -12,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from azero import hardware
 from azero.alphago import apv, policy_play
@@ -26,8 +24,9 @@ from azero.alphazero.episodes import Episodes
 from azero.arena.agent import Agent
 from azero.arena.display import rating_table, say
 from azero.arena.plots import rating_chart
-from azero.arena.rating import Rating, fit_ratings, score_interval
+from azero.arena.rating import Rating, Row, fit_ratings, score_interval
 from azero.arena.tournament import Entrant, Tournament
+from azero.figures import finish, new_figure, png
 from azero.files import write_atomic
 from azero.network import checkpoint as checkpoints
 from azero.network.checkpoint import Checkpoint
@@ -44,8 +43,6 @@ WITHOUT_POLICY = {0.0: "value", 0.5: "value + rollouts", 1.0: "rollouts"}
 PARTS = (SWEEP[0], ALPHAGO, SWEEP[1], *WITHOUT_POLICY.values(), "policy")
 DUELS = ((ALPHAGO, RL_PRIORS), (ALPHAGO, ZERO))
 FEWEST_POSITIONS = 10  # a move number that fewer held-out games reach is left out
-
-Row = tuple[str, str, int, int, int]
 
 
 def _zero(run: Pipeline) -> Checkpoint:
@@ -135,9 +132,7 @@ def _predictors(run: Pipeline, whole: Checkpoint) -> dict[str, Callable[[list[Po
         policies, encoder = [run.evaluator(run.network(stage))], run.encoder()
 
         def predict(positions: list[Position]) -> np.ndarray:
-            lines = np.array(
-                [[each.action for each in position.line()[1:]] for position in positions], np.uint16
-            )
+            lines = np.array([position.actions for position in positions], np.uint16)
             params, means = np.array([position.params for position in positions]), []
             for rows in np.array_split(np.arange(len(lines)), -(-len(lines) // max(1, 1024 // count))):
                 plan, each = np.zeros((len(rows) * count, game.max_length), np.int8), rows.repeat(count)
@@ -193,13 +188,10 @@ def _ratings(rows: Iterable[Row], names: Iterable[str], anchor: str) -> dict[str
 
 
 def _chart(path: Path, draw: Callable[[Any], object], **labels: Any) -> None:
-    figure, file = Figure(figsize=(8, 4.5), layout="constrained"), io.BytesIO()
-    axes = figure.subplots()
+    figure, axes = new_figure(width=8, height=4.5)
     draw(axes)
-    axes.set(**labels)
-    axes.grid(alpha=0.3)
-    figure.savefig(file, format="png", dpi=120)
-    write_atomic(path, file.getvalue())
+    finish(axes, **labels)
+    write_atomic(path, png(figure))
 
 
 def _report(folder: Path, results: dict[str, Any]) -> None:
@@ -227,7 +219,7 @@ def _report(folder: Path, results: dict[str, Any]) -> None:
     say("")
     for first, second, wins, draws, losses in (row for row in rows if tuple(row[:2]) in DUELS):
         low, high = score_interval((wins + draws / 2) / (games := wins + draws + losses), games)
-        say(f"{first} against {second}: {wins}-{draws}-{losses} ({low:.0%} to {high:.0%})")
+        say(f"{first} against {second}: {wins:g}-{draws:g}-{losses:g} ({low:.0%} to {high:.0%})")
     say(
         "Core-minutes of training: AlphaGo {alphago:.1f}, Zero {zero:.1f}.\n".format(
             **results["core_minutes"]

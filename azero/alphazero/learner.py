@@ -1,6 +1,7 @@
 """The learner: one gradient step at a time, and the averaged weights that players get."""
 
 import copy
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
@@ -19,12 +20,17 @@ from azero.network.settings import Shape
 from azero.plugins import Sources
 
 WARM_UP_STEPS = 20
+NOVICE_SAMPLES = 200_000
 LARGEST_WEIGHT = 1e4  # past this, training has diverged, though nothing may have overflowed yet
 
 
-def rate_factor(step: int, progress: float, final: float) -> float:
-    """The rates rise over the first steps, then fall in a line to the share `final` of their settings."""
-    return min(1, step / WARM_UP_STEPS) * (1 - (1 - final) * min(1, progress))
+def rate_factor(step: int, progress: float, final: float, experience: float) -> float:
+    """The rates rise over the first steps, then fall in a line to the share `final` of their peak.
+
+    A network that starts with `experience`, in samples, has a lower peak: full rates would undo its learning.
+    """
+    peak = math.sqrt(NOVICE_SAMPLES / max(NOVICE_SAMPLES, experience))
+    return min(1, step / WARM_UP_STEPS) * peak * (1 - (1 - final) * min(1, progress))
 
 
 def _within(arrays: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:
@@ -47,6 +53,7 @@ class Learner:
         # and faulting it in again, which costs a sixth of a step.
         np.empty(31 << 20, np.uint8)
         self.settings, self.device, self.steps = settings, device, 0
+        self.experience = 0.0  # the samples that the network had been trained on when this budget began
         self.precision = precision.choose(settings.precision, shape, device, bool(sources.network), timed)
         self.model = self.make_model(shape, sources.network)
         check_outputs(self.model, shape)
@@ -97,13 +104,14 @@ class Learner:
         """Train on one batch. `progress`, from 0 to 1, is how much of the run's budget is spent."""
         self.steps += 1
         self.loss(lesson).backward()
-        factor = rate_factor(self.steps, progress, self.settings.final_rate)
+        factor = rate_factor(self.steps, progress, self.settings.final_rate, self.experience)
         for optimizer, rates in zip(self._optimizers, self._rates, strict=True):
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
                 group["lr"] = rate * factor
             optimizer.step()
         self.model.zero_grad()
-        span = min(self.settings.average, 1 + self.steps // 20)  # of the players' average, in steps
+        steps = self.steps + self.experience // (self.settings.batch or 1)
+        span = min(self.settings.average, 1 + steps // 20)  # of the players' average
         torch._foreach_lerp_(*self._floats, 1 / span)  # type: ignore[call-overload]
 
     def judge(self, outputs: Named, batch: Named) -> Tensor:

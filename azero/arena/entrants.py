@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from azero.arena.gtp import GtpEngine, check_game
 from azero.arena.tournament import Entrant
 from azero.network import checkpoint
+from azero.network.settings import PlayingSettings
 from azero.search.alphabeta import AlphaBeta
 from azero.search.flat_monte_carlo import POLICIES, Random, Rollout
 from azero.search.player import Budget, Player
@@ -92,14 +93,18 @@ class PlayerFactory:
     search: SearchSettings
     device: str = "auto"
     timeout: float = 60.0  # for an outside engine's answer, in seconds
-    net: str | None = None  # the file of a user's own network
+    net: PlayingSettings = field(default_factory=PlayingSettings)
 
     def _network(self, source: str, seed: int, net: str | None = None, **changes: Any) -> "Agent":
         from azero.arena.agent import load  # ONNX is slow to load
 
-        search, network = replace(self.search, **changes), net or self.net
+        how: dict[str, Any] = {"device": self.device, "inference": self.net.inference, "seed": seed}
         return load(
-            source, game=self.game, network=network, search=search, device=self.device, threads=1, seed=seed
+            source,
+            game=self.game,
+            network=net or self.net.path,
+            search=replace(self.search, **changes),
+            **how,
         )
 
     def _make(self, spec: Spec, seed: int) -> Player:

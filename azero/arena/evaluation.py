@@ -13,7 +13,7 @@ from azero.arena.display import say
 from azero.arena.entrants import PlayerFactory, Spec, distinct, parse
 from azero.arena.match import GameRecord, openings
 from azero.arena.rating import SequentialTest
-from azero.arena.runs import SETTINGS_FILE, Run, differences, group_seeds, read_run
+from azero.arena.runs import Run, differences, group_seeds, read_run
 from azero.arena.settings import AUTO, MAX_PLAYERS, EvaluateSettings, MatchSettings
 from azero.arena.tournament import Tournament
 from azero.files import write_atomic
@@ -47,7 +47,7 @@ def _factory(settings: MatchSettings, specs: Sequence[Spec]) -> PlayerFactory:
         games.check(game)
     game.rules  # noqa: B018  compiled once here, not in a race between threads
     next(openings(game, settings.seed, settings.opening))  # refuses an opening that is too long
-    return PlayerFactory(game, settings.search, settings.device, settings.timeout, settings.net.path)
+    return PlayerFactory(game, settings.search, settings.device, settings.timeout, settings.net)
 
 
 @contextlib.contextmanager
@@ -92,7 +92,7 @@ def evaluate(settings: EvaluateSettings) -> None:
     """Every player against every other; or, given one run folder, that run's checkpoints."""
     if len(settings.players) == 1:
         folder = user_path(settings.players[0])
-        if not (folder / SETTINGS_FILE).is_file():
+        if not folder.is_dir():
             raise UserError(f"{settings.players[0]} needs an opponent; only a run folder can stand alone")
         return rate_runs("evaluate", settings, [read_run(folder, settings.checkpoints)])
     specs = [parse(text) for text in settings.players]

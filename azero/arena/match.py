@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from azero.arena.rating import score_interval
+from azero.arena.rating import Row, score_interval
 from azero.search.player import Player
 from games import Game, IllegalMove, Position
-from games.contract.checker import searching
 from games.errors import UserError
 
 RESIGN = "resign"  # the move of a player who gives up
@@ -107,7 +106,7 @@ class MatchResult:
         return score_interval(self.score, self.distinct)
 
     @property
-    def row(self) -> tuple[str, str, float, float, float]:
+    def row(self) -> Row:
         """What `fit_ratings` takes: the names, then the wins, draws and losses times their `weight`."""
         weight = self.weight
         return self.first, self.second, weight * self.wins, weight * self.draws, weight * self.losses
@@ -194,9 +193,7 @@ def play_games(
             if stop():
                 return
             turn = [start for start, position in live.items() if position.to_play == start.colour ^ side]
-            positions = [live[start] for start in turn]
-            with searching(positions):
-                analyses = player.analyze_many(positions) if turn else []
+            analyses = player.analyze_many([live[start] for start in turn]) if turn else []
             for start, analysis in zip(turn, analyses, strict=True):
                 resigned = analysis.move == RESIGN
                 try:

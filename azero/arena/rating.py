@@ -12,6 +12,8 @@ from games.errors import UserError
 ELO_PER_LOGIT = 400 / math.log(10)
 Z95 = 1.959964
 
+Row = tuple[str, str, float, float, float]  # two players, and the first one's wins, draws and losses
+
 
 @dataclass(frozen=True)
 class Rating:
@@ -26,7 +28,7 @@ def expected_score(elo: float) -> float:
     return (1 + math.tanh(elo / ELO_PER_LOGIT / 2)) / 2
 
 
-def fit_ratings(results: Iterable[tuple[str, str, float, float, float]], anchor: str) -> dict[str, Rating]:
+def fit_ratings(results: Iterable[Row], anchor: str) -> dict[str, Rating]:
     """Bradley-Terry ratings from rows of (first, second, wins, draws, losses). A draw is half a win.
 
     Each player gets about one extra drawn game, shared among its opponents, so a perfect score has a finite
@@ -76,7 +78,7 @@ def fit_ratings(results: Iterable[tuple[str, str, float, float, float]], anchor:
     return {name: Rating(float(ELO_PER_LOGIT * strength[i]), float(margins[i])) for name, i in index.items()}
 
 
-def score_interval(score: float, games: int) -> tuple[float, float]:
+def score_interval(score: float, games: float) -> tuple[float, float]:
     """Wilson's 95% interval for a score, as a fraction, over `games` games."""
     extra = Z95**2 / games
     middle = (score + extra / 2) / (1 + extra)

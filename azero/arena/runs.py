@@ -10,6 +10,7 @@ import numpy as np
 from azero.network import checkpoint
 from azero.run_files import SETTINGS_FILE, read_settings
 from games.errors import UserError
+from games.paths import user_path
 
 PROGRESS = ("minutes", "games", "steps", "evaluations")
 INCIDENTAL = ("seed", "run.dir")  # runs that differ only in these are repeats of one experiment
@@ -44,13 +45,17 @@ def read_run(folder: Path, most: int) -> Run:
     return Run(folder.as_posix(), settings, tuple(stages))
 
 
+def _is_run(folder: Path) -> bool:
+    return (folder / SETTINGS_FILE).is_file() or bool(checkpoint.in_run(folder))
+
+
 def find_runs(sources: Sequence[str], most: int) -> list[Run]:
     """The runs in these folders or directly under them, as a sweep leaves them. Each comes once."""
     folders: dict[Path, Path] = {}
     for source in sources:
-        folder = Path(source).expanduser()
+        folder = user_path(source)
         inside = sorted(folder.iterdir()) if folder.is_dir() else []
-        if not (found := [each for each in (folder, *inside) if (each / SETTINGS_FILE).is_file()]):
+        if not (found := [each for each in (folder, *inside) if _is_run(each)]):
             raise UserError(f"{source} is not a run folder, nor a folder of runs")
         for each in found:
             folders.setdefault(each.resolve(), each)

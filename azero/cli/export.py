@@ -1,11 +1,11 @@
 """`azero export`: write a network as ONNX."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from azero.cli.network import NetworkSettings
 from azero.cli.settings import parse
 from games.errors import UserError
+from games.paths import user_path
 
 ABOUT = """
 Write a network as an ONNX file: azero export go9 out=go9.onnx
@@ -26,7 +26,7 @@ def main(arguments: list[str]) -> None:
     from azero.network.backends import export
 
     agent = settings.make_agent()
-    path, module = Path(settings.out or f"{agent.game.label}.onnx").expanduser(), agent.module()
+    path, module = user_path(settings.out or f"{agent.game.label}.onnx"), agent.module()
     if path.exists():
         raise UserError(f"{path} already exists; choose another name with out=")
     try:

@@ -15,6 +15,7 @@ from azero.network.layers import KINDS, Layer
 from azero.network.settings import Design, Shape, shape_of
 from azero.run_files import numbered
 from games.errors import UserError
+from games.paths import user_path
 
 log = logging.getLogger(__name__)
 
@@ -114,7 +115,7 @@ def in_run(folder: str | Path) -> list[Path]:
 
 def find(source: str | Path) -> Path:
     """The file meant by a shipped name, a checkpoint file, or a run folder (its newest sound one)."""
-    path = Path(source).expanduser()
+    path = user_path(source)
     if path.is_file():
         return path
     if found := in_run(path):

@@ -22,6 +22,7 @@ from azero.network import checkpoint as checkpoints
 from azero.network.checkpoint import Checkpoint
 from azero.run_files import SETTINGS_FILE, flatten, numbered, read_settings
 from games.errors import UserError
+from games.paths import user_path
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +50,7 @@ def set_aside(path: Path, problem: Exception) -> None:
 
 class RunFolder:
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).expanduser()
+        self.path = user_path(path)
         self._lock = FileLock(self.path / ".lock")
         self._held: set[str] = set()  # files that could not be replaced
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from azero.alphazero.settings import EvalSettings
-from azero.arena.rating import Rating, expected_score, fit_ratings
+from azero.arena.rating import Rating, Row, expected_score, fit_ratings
 from azero.runs.folder import RunFolder
 from azero.runs.worker import ANCHOR, Matches
 
@@ -18,8 +18,6 @@ SHARE = 0.06  # a checkpoint's matches have at most this share of the self-play 
 GATE = 0.55
 STEPS_BACK = (1, 3)  # a longer link as well as the shortest, so that errors add up more slowly
 LOPSIDED = 0.9  # past this expected score, games against the anchor tell little
-
-Row = tuple[str, str, int, int, int]
 
 
 @dataclass

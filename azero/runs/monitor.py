@@ -60,7 +60,7 @@ class Monitor:
             figures |= health.game_figures(concatenate(self._recent)) | {
                 "replay/positions": len(replay),
                 "replay/age_in_games": replay.mean_age(),
-                "replay/reuse": now.samples / max(1, now.positions),
+                "replay/reuse": now.samples / max(1, now.positions - now.unused),
                 "progress/minutes": now.seconds / 60,
                 "progress/games": now.games,
                 "workers/count": len(self._pool),

@@ -20,7 +20,7 @@ class Sharing:
     def backlog(self) -> float:
         """How many batches the learner is behind."""
         train, counters = self._state.settings.train, self._state.counters
-        samples = train.reuse * counters.positions - counters.samples
+        samples = train.reuse * (counters.positions - counters.unused) - counters.samples
         return max(0.0, samples / (train.batch or 1)) if len(self._state.replay) else 0.0
 
     def note_step(self, seconds: float) -> None:

@@ -28,6 +28,8 @@ class Counters:
     games: int = 0
     positions: int = 0  # that the learner must use `train.reuse` times each
     samples: int = 0
+    inherited: int = 0  # samples that the first weights had been trained on, in other runs
+    unused: int = 0  # positions that filled the window before training began, and call for no samples
     simulations: int = 0
     evaluations: int = 0
     dropped: int = 0  # games from weights that were too old

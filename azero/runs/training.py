@@ -1,6 +1,7 @@
 """The state of a self-play run: its learner, its replay and its checkpoints."""
 
 import logging
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,22 +19,20 @@ from azero.runs.folder import RunFolder, as_dict
 from azero.runs.ladder import Ladder, spare_curve
 from azero.runs.state import State, stored_games
 from games import Game, UserError
+from games.contract.fingerprint import sample_positions
 
 log = logging.getLogger(__name__)
 
 PROBE_SIZE = 64
+HEAD_START = 20_000  # the most positions that a trained network waits for
 
 
 def probe_of(game: Game, replay: Replay, seed: int) -> np.ndarray:
     """Inputs that calibrate inference in integers: from the replay or, if it is empty, random games."""
-    rng = np.random.default_rng(seed)
     if len(replay):
-        return replay.sample(PROBE_SIZE, rng).planes
-    positions = [game.start()]
-    while len(positions) < PROBE_SIZE:
-        position = positions[-1].play(int(rng.choice(positions[-1].legal_actions())))
-        positions.append(game.start() if position.over else position)
-    return planes_of(replay.encoder, positions)[:, 0]
+        return replay.sample(PROBE_SIZE, np.random.default_rng(seed)).planes
+    positions = (position for position in sample_positions(game.start()) if not position.over)
+    return planes_of(replay.encoder, list(islice(positions, PROBE_SIZE)))[:, 0]
 
 
 class Training(State):
@@ -82,7 +81,11 @@ class Training(State):
             self.learner.weights(),
             probe_of(self.game, self.replay, counters.steps),
             kind="tower" if self.sources.network is None else "file",
-            progress={"minutes": counters.seconds / 60, **counts},
+            progress={
+                "minutes": counters.seconds / 60,
+                "samples": counters.inherited + counters.samples,
+                **counts,
+            },
             notes={"settings": settings},
         )
 
@@ -109,6 +112,8 @@ class Training(State):
             self.checkpoint().write(self.folder.checkpoint_path(last))
         if ladder.best not in (names := self.folder.checkpoint_names()):
             ladder.best = max(names, default=None)
+        settled = ladder.places[ladder.finals[-1]]["steps"] if ladder.finals else 0
+        self.learner.experience = self.counters.inherited + settled * (self.settings.train.batch or 1)
         return bool(header or ladder.places)
 
     def _go_on_from(self, checkpoint: Checkpoint) -> None:
@@ -119,6 +124,15 @@ class Training(State):
         counters.steps = self.learner.steps = int(progress["steps"])
         self.learner.start_from(checkpoint.weights)
         self._note_sound()
+
+    def _take_over(self, checkpoint: Checkpoint) -> None:
+        """A trained network needs a window as wide as its own was, and games in it before it learns."""
+        settings, progress = self.settings, checkpoint.progress
+        batch = checkpoint.notes.get("settings", {}).get("train", {}).get("batch") or settings.train.batch
+        self.counters.inherited = int(progress.get("samples", progress.get("steps", 0) * batch))
+        self.replay.total = max(self.replay.total, int(self.counters.inherited / settings.train.reuse))
+        wanted = min(HEAD_START, int(settings.replay.growth * self.replay.total))
+        self.counters.unused = max(0, wanted - len(self.replay))
 
     def inherit(self, other: RunFolder) -> None:
         """Start from another run's replay and, if they fit, its weights. That run is only read."""
@@ -136,6 +150,7 @@ class Training(State):
             if (encoder.history, encoder.used) != (ours.history, ours.used):
                 raise UserError("its network has other input planes")
             self.learner.start_from(theirs.weights)
+            self._take_over(theirs)
             log.info("Starting from the weights and %d positions of %s.", count, other.path)
         except UserError as error:
             if not parts:

@@ -14,6 +14,7 @@ from azero.alphazero.selfplay import SelfPlay
 from azero.alphazero.settings import Settings
 from azero.arena.agent import Agent, new_search
 from azero.arena.match import play_match
+from azero.arena.rating import Row
 from azero.network import checkpoint as checkpoints
 from azero.plugins import Sources
 from azero.search.player import Budget, Player
@@ -64,7 +65,7 @@ class Report:
     evaluations: int = 0
     inference_seconds: float = 0.0
     back_end: str = ""
-    results: list[tuple[str, str, int, int, int]] = field(default_factory=list)  # of matches
+    results: list[Row] = field(default_factory=list)  # of matches
 
 
 def settle(future: Future[Any], work: Callable[[], Any]) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from games import Position
+from games.contract.checker import searching
 from games.errors import UserError
 
 MAX_SIMULATIONS = 100_000_000
@@ -76,7 +77,8 @@ class Player(ABC):
         """Choose a move in each position, each with the whole budget."""
         if any(position.over for position in positions):
             raise UserError("the game is over, so there is no move to choose")
-        return self.search_many(positions, self.budget if budget in (None, Budget()) else budget)
+        with searching(positions):
+            return self.search_many(positions, self.budget if budget in (None, Budget()) else budget)
 
     @abstractmethod
     def search(self, position: Position, budget: Budget) -> Analysis:

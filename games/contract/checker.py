@@ -12,7 +12,7 @@ import numpy as np
 
 from games.contract.blindness import check_planes
 from games.contract.description import check_description
-from games.contract.fingerprint import input_planes
+from games.contract.fingerprint import input_planes, sample_positions
 from games.contract.game import Game, Position
 from games.contract.recompile import bounds_checked, explain
 from games.contract.rules import DRAW, FIRST_WINS, ONGOING, SECOND_WINS
@@ -37,6 +37,8 @@ def check(game: Game, moves: int = 2000, seed: int = 0) -> None:
     def work() -> None:
         checker.play_games(moves)
         checker.explore(checker.start(), 5 * moves)
+        for position in sample_positions(checker.start()):  # others will play these unwatched
+            checker.inspect(position)
         check_planes(checker.kept.values(), checker.rng)
 
     checker.run(work)

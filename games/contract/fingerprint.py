@@ -2,6 +2,7 @@
 
 import hashlib
 import random
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -20,13 +21,26 @@ def input_planes(position: Position) -> np.ndarray:
     return out
 
 
+def sample_positions(start: Position) -> Iterator[Position]:
+    """Those of a fixed sample of random games."""
+    rng, made = random.Random(0), 0
+    for _ in range(GAMES):
+        yield (position := start)
+        while actions := sorted(position.legal_actions()):
+            # Python promises the same `random()` in every version, and makes no such promise of `choice`.
+            yield (position := position.play(actions[int(rng.random() * len(actions))]))
+        made += position.ply
+        if made >= MOVES:
+            return
+
+
 def fingerprint(game: Game, planes: bool = False) -> str:
     """Hash the legal moves, movers, outcomes and scores of a fixed sample of random games.
 
     It changes with the rules, but not with comments, the state's layout or the order of `legal`. With
     `planes` it also covers what the network sees. A rule that random play never meets goes unnoticed.
     """
-    digest, rng, made = hashlib.sha256(), random.Random(0), 0
+    digest = hashlib.sha256()
 
     def add(*numbers: object) -> None:
         for each in numbers:
@@ -36,18 +50,9 @@ def fingerprint(game: Game, planes: bool = False) -> str:
     if planes:
         add(game.plane_max, game.plain_planes or len(game.plane_max), *(game.second_view or ()))
         add(*filter(None, [game.static_planes]))
-    for _ in range(GAMES):
-        position = game.start()
-        while True:
-            actions, mover = sorted(position.legal_actions()), 0 if position.over else position.to_play
-            add([position.outcome, mover, round(1000 * (position.score or 0)), *actions])
-            if not actions:
-                break
-            if planes:
-                add(input_planes(position))
-            # Python promises the same `random()` in every version, and makes no such promise of `choice`.
-            position = position.play(actions[int(rng.random() * len(actions))])
-        made += position.ply
-        if made >= MOVES:
-            break
+    for position in sample_positions(game.start()):
+        mover = 0 if position.over else position.to_play
+        add([position.outcome, mover, round(1000 * (position.score or 0)), *sorted(position.legal_actions())])
+        if planes and not position.over:
+            add(input_planes(position))
     return digest.hexdigest()[:16]

@@ -14,7 +14,10 @@ SCRIPT = Path(__file__).parents[2] / "scripts" / "selfplay.py"
 SMALL = ["game=connect4", "net.blocks=1", "net.channels=16", "train.batch=64", "device=cpu"]
 # Saves are how these tests see progress, so most of them ask for one a second. The tests may be
 # under nohup, whose ignored hang-up is inherited.
-EAGER = "import signal; signal.signal(1, signal.SIG_DFL); from azero import cli; from azero.runs import loop; loop.SAVE_SECONDS = 1; cli.main()"
+EAGER = """
+import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL)
+from azero import cli; from azero.runs import loop; loop.SAVE_SECONDS = 1; cli.main()
+"""
 
 
 def wait_for(condition, what, seconds=180):

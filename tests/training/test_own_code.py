@@ -2,9 +2,10 @@
 
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -16,6 +17,16 @@ from azero.cli import main
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples" / "own_network.py"
 OWN = [f"{setting}={EXAMPLE}" for setting in ("net.path", "train.loss_path", "train.optimizer_path")]
+# As if the checker's games had missed the fault. A process of its own can abandon an endless loop.
+UNCHECKED = """
+import games, azero.cli
+from azero.runs import run, training, worker
+from games.contract import checker
+games.check = games.fingerprint = run.warm_up = lambda *arguments, **options: "sound"
+training.sample_positions = lambda start: [start]
+worker.STUCK_SECONDS, checker.PATIENCE = 0.5, 2
+azero.cli.main()
+"""
 
 
 def test_network_loss_and_optimiser_train_resume_and_play(selfplay, refused, capsys):
@@ -110,13 +121,17 @@ def test_a_faulty_selection_rule_is_named(refused, tmp_path, body, message):
 @pytest.mark.parametrize(
     "fault", ["state[1000] = 1", "raise KeyError('oops')", "while state[0] >= 0: state[MOVER] ^= 1"]
 )
-def test_a_fault_that_only_training_meets_ends_with_the_file_and_the_moves(
-    refused, tmp_path, monkeypatch, fault
-):
+def test_a_fault_that_only_training_meets_ends_with_the_file_and_the_moves(tmp_path, fault):
     text = (ROOT / "games" / "contract" / "template.py").read_text()
     deep = f"    if state[STONES] == 6 and action == 12:\n        {fault}\n    mover = state[MOVER]\n"
     (tmp_path / "mine.py").write_text(text.replace("    mover = state[MOVER]\n", deep))
-    monkeypatch.setattr(games, "check", lambda game: None)  # as if its games had missed the position
-    monkeypatch.setattr("azero.runs.training.probe_of", lambda *arguments: np.zeros((4, 5, 5, 4), "u1"))
-    line = refused("game=file", "game.path=mine.py", "eval.games=0")
-    assert re.search(r"mine\.py.* on c3.*after( [a-e][1-5]){6}\)", line), line
+    settings = "selfplay game=file game.path=mine.py runtime=local workers=1 eval.games=0".split()
+    done = subprocess.run(
+        [sys.executable, "-c", UNCHECKED, *settings],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert done.returncode == 2
+    assert re.search(r"mine\.py.*after( [a-e][1-5]){6}", done.stderr.splitlines()[-1]), done.stderr

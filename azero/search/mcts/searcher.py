@@ -87,8 +87,7 @@ class Searcher:
         except Exception:
             if self.game.source is not None:  # if a user's rules are at fault, say where
                 t, below = self.mcts.last_line()
-                above = [each.action or 0 for each in self.positions[t].line()[1:]]
-                checker.check_line(self.game, above + below, self.positions[t].params)
+                checker.check_line(self.game, [*self.positions[t].actions, *below], self.positions[t].params)
             raise
 
     def _settle(self) -> None:
