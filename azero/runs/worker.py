@@ -81,7 +81,7 @@ class Worker:
         """It plays with `network`, or else with those that come with its tasks."""
         game, settings = spec.game, spec.settings
         method = methods.named(network.method if network else settings.method)
-        self.spec, self.stop, self._version = spec, threading.Event(), 0
+        self.spec, self.stop, self._version, self._failed = spec, threading.Event(), 0, False
         precision = settings.net.inference
         if settings.in_turns and precision == "auto":  # which would time them
             precision = "int8" if hardware.has_fast_int8() else "int16"
@@ -100,7 +100,9 @@ class Worker:
 
     def work(self, task: Play | Matches, weights: bytes | None) -> Report:
         """Do a task. `weights`, a checkpoint, comes with the first Play of each version."""
-        started = time.perf_counter()
+        if self._failed:  # its trees were left half-way, and compiled code trusts them
+            raise RuntimeError("the worker has failed already")
+        started, self._failed = time.perf_counter(), True
         if weights is not None and isinstance(task, Play):
             self.inference.load(checkpoints.read(weights))
             self.selfplay.note_new_weights(task.version - self._version)
@@ -108,6 +110,7 @@ class Worker:
         loading = time.perf_counter() - started
         job = partial(self._play, task) if isinstance(task, Play) else partial(self._matches, task)
         report = job() if self.spec.game.source is None else self._watched(job)
+        self._failed = False
         report.inference_seconds += loading
         report.seconds = time.perf_counter() - started
         return report
