@@ -133,6 +133,8 @@ class Training(State):
         self.replay.total = max(self.replay.total, int(self.counters.inherited / settings.train.reuse))
         wanted = min(HEAD_START, int(settings.replay.growth * self.replay.total))
         self.counters.unused = max(0, wanted - len(self.replay))
+        if self.counters.unused:
+            log.info("Training begins once self-play has made %d positions.", self.counters.unused)
 
     def inherit(self, other: RunFolder) -> None:
         """Start from another run's replay and, if they fit, its weights. That run is only read."""

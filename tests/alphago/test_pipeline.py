@@ -244,8 +244,8 @@ def test_the_temperature_falls_when_favourite_moves_win_and_only_the_policy_chan
 
 @pytest.mark.slow
 def test_self_play_with_rollouts_goes_on_from_the_supervised_network(tmp_path, run):
-    start, budget = run / "supervised.safetensors", ["run.games=4", "runtime=local", "eval.games=0"]
+    start, budget = run / "supervised.safetensors", ["run.games=20", "runtime=local", "eval.games=0"]
     selfplay.main([f"run.dir={tmp_path}", f"run.from={start}", "search=apv", "game=go", *SMALL, *budget])
     first, supervised = checkpoint.read(checkpoint.in_run(tmp_path)[0]), checkpoint.read(start)
     assert all((first.weights[name] == weight).all() for name, weight in supervised.weights.items())
-    assert checkpoint.read(checkpoint.find(tmp_path)).progress["games"] >= 4
+    assert checkpoint.read(checkpoint.find(tmp_path)).progress["games"] == 20

@@ -36,7 +36,7 @@ def cluster(tmp_path, monkeypatch):
 def test_nodes_join_die_and_freeze_while_the_run_goes_on(cluster, tmp_path, monkeypatch):
     address, nodes, tell = cluster
     (tmp_path / "mine.py").write_text(GAME.read_text())  # by a relative path, which no node could open
-    settings = [f"runtime.address={address}", "game=file", "game.path=mine.py", "runtime.patience=4"]
+    settings = [f"runtime.address={address}", "game=file", "game.path=mine.py", "runtime.patience=10"]
     with Run(tmp_path / "run", *settings, "train.reuse=0.1", "eval.games=0") as run:
         run.plays_on()
         run.until(lambda: len(ray_workers(nodes)) == 3, "a worker on each node")

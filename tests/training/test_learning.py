@@ -1,5 +1,6 @@
 """Runs that really learn."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +14,12 @@ from azero.search.player import Budget
 from azero.search.settings import SearchSettings
 
 ROOT = Path(__file__).parents[2]
+load = partial(azero.load, inference="float")  # `auto` would choose by the clock
 
 
 def lost_lines(source, simulations=8):
     """Every line of play that beats the network, in either colour, with proofs off."""
-    agent = azero.load(source, search=SearchSettings(simulations=simulations, proofs=False), seed=0)
+    agent = load(source, search=SearchSettings(simulations=simulations, proofs=False), seed=0)
     lost = []
     for colour in (0, 1):
         positions = [agent.game.start()]
@@ -45,7 +47,7 @@ def test_tic_tac_toe_is_learned_perfectly(selfplay, recipe):
 
 def test_muzero_learns_the_rules_of_tic_tac_toe_well_enough_to_search(selfplay):
     folder = selfplay("run.games=3000", "net.channels=32", "eval.games=0", command="muzero")
-    raw, searching = (azero.load(folder, search=SearchSettings(simulations=n), seed=0) for n in (0, 100))
+    raw, searching = (load(folder, search=SearchSettings(simulations=n), seed=0) for n in (0, 100))
     assert play_match(searching, azero.Random(seed=0), raw.game, 200, seed=0).score > 0.8
     rng, imagined = np.random.default_rng(0), []
     for _ in range(200):  # at depth 1, a move's value is the model's alone
@@ -69,8 +71,7 @@ def test_muzero_loses_to_no_line_of_tic_tac_toe_after_five_minutes(selfplay):
 def test_both_roots_learn_connect_four(selfplay, root):
     folder = selfplay("game=connect4", f"search={root}", "run.games=600", "train.batch=128", "eval.games=0")
     first, last = (
-        azero.load(path, search=SearchSettings(simulations=0))
-        for path in (checkpoints.in_run(folder)[0], folder)
+        load(path, search=SearchSettings(simulations=0)) for path in (checkpoints.in_run(folder)[0], folder)
     )
     assert play_match(last, first, last.game, 100, seed=0).score > 0.8
 
@@ -78,5 +79,5 @@ def test_both_roots_learn_connect_four(selfplay, root):
 def test_the_guides_game_with_double_moves_is_learned(selfplay):
     path = ROOT / "examples" / "dots_and_boxes.py"
     folder = selfplay("game=file", f"game.path={path}", "run.games=600", "train.batch=128", "eval.games=0")
-    agent = azero.load(folder, game=games.load(path), search=SearchSettings(simulations=0))
+    agent = load(folder, game=games.load(path), search=SearchSettings(simulations=0))
     assert play_match(agent, azero.Random(seed=0), agent.game, 100, seed=0).score > 0.85

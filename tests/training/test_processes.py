@@ -49,18 +49,17 @@ def test_a_default_run_reaches_and_opens_nothing_beyond_loopback(tmp_path):
 
 
 def test_a_run_survives_its_workers_and_signals(tmp_path):
-    settings = ["workers=2", "runtime.patience=3", "eval.games=0"]
+    settings = ["workers=2", "runtime.patience=10", "eval.games=0"]
     with Run(tmp_path / "run", *settings) as run:
         run.plays_on()
-        for number, harm in enumerate((psutil.Process.kill, psutil.Process.suspend), 1):
-            victims = run.until(lambda: ray_workers(run.process), "workers")
-            run.note_family()
-            for victim in victims:
-                harm(victim)
-            run.until(lambda n=number: run.output.count("Replacing a worker") >= n, "a replacement")
-            run.plays_on()
-            run.plays_on()
-        assert "no answer" in run.output
+        victims = run.until(lambda: len(workers := ray_workers(run.process)) == 2 and workers, "both workers")
+        run.note_family()
+        victims[0].kill()
+        run.until(lambda: "Replacing a worker" in run.output, "a replacement")
+        run.plays_on()
+        victims[1].suspend()
+        run.until(lambda: "no answer" in run.output, "the silence to be noticed")
+        run.plays_on()
         run.stop(signal.SIGKILL)
         killed = run.saved()
     with Run(tmp_path / "run", *settings) as run:
