@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from azero import methods
+from azero.arena.rating import score_interval
 from azero.cli.settings import parse_jobs, split
 from azero.progress import Display
 from azero.signals import Interrupt
@@ -80,7 +81,13 @@ def _summary(state: "Training", arguments: list[str] | None) -> str:
     lines = [
         f"\n{ending}: {minutes:.1f} minutes, {counters.games:,} games, {counters.steps:,} training steps."
     ]
-    if rating := state.ladder.ratings().get(state.folder.checkpoint_names()[-1]):
+    last = state.folder.checkpoint_names()[-1]
+    if result := state.ladder.against_shipped(last):
+        low, high = score_interval(*result)
+        lines.append(
+            f"It scores {result[0]:.0%} against the shipped {state.game.label} ({low:.0%} to {high:.0%})."
+        )
+    if rating := state.ladder.ratings().get(last):
         lines.append(f"Elo {rating.elo:+.0f} ± {rating.margin:.0f}, where UCT with 100 simulations is 0.")
     own = ["game=file", f"game.path={settings.game.path}"] if settings.game.path else []
     own += [f"net.path={settings.net.path}"] if settings.net.path else []

@@ -2,20 +2,24 @@
 
 import json
 import logging
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from azero.alphazero.settings import EvalSettings
 from azero.arena.rating import Rating, Row, expected_score, fit_ratings
+from azero.network import checkpoint as checkpoints
 from azero.runs.folder import RunFolder
 from azero.runs.worker import ANCHOR, Matches
+from games import Game
 
 log = logging.getLogger(__name__)
 
 RESULTS_FILE, CURVE_FILE = "ladder.json", "elo.csv"
 SHARE = 0.06  # a checkpoint's matches have at most this share of the self-play games since the last one
 GATE = 0.55
+SHIPPED = "shipped "  # begins that opponent's name
 STEPS_BACK = (1, 3)  # a longer link as well as the shortest, so that errors add up more slowly
 LOPSIDED = 0.9  # past this expected score, games against the anchor tell little
 
@@ -62,6 +66,13 @@ class Ladder:
         ]
         return Matches(name, stored(name), opponents, seed + int(name))
 
+    def against_shipped(self, name: str) -> tuple[float, float] | None:
+        """Checkpoint `name`'s score against the shipped network, and in how many distinct games."""
+        for first, second, wins, draws, losses in self.results:
+            if first == name and second.startswith(SHIPPED):
+                return (wins + draws / 2) / (wins + draws + losses), wins + draws + losses
+        return None
+
     def record(self, rows: list[Row]) -> bool:
         """Add match results. Returns whether they bring a new best."""
         self.results += rows
@@ -85,6 +96,14 @@ class Ladder:
             folder.write_text(RESULTS_FILE, json.dumps(vars(self)))
             folder.write_text(CURVE_FILE, "checkpoint,minutes,games,elo,margin\n" + "".join(rows))
         return self.ratings()
+
+
+def shipped_rival(game: Game, settings: EvalSettings, played: int) -> list[tuple[str, bytes | None, int]]:
+    """The last opponent of a budget of `played` games: the game's shipped network, if it has one."""
+    if (path := checkpoints.shipped().get(game.label)) is None:
+        return []
+    data, pairs = path.read_bytes(), max(1, int(min(settings.games, SHARE * played / 2)))
+    return [(f"{SHIPPED}{zlib.crc32(data):08x}", data, 2 * pairs)]  # a later release may ship another
 
 
 def spare_curve(folder: RunFolder) -> None:

@@ -6,6 +6,7 @@ from math import inf
 import numpy as np
 
 from azero.alphazero.episodes import concatenate
+from azero.runs.ladder import shipped_rival
 from azero.runs.loop import Loop, Show
 from azero.runs.monitor import RECENT_GAMES, Monitor
 from azero.runs.pool import Pool
@@ -84,12 +85,8 @@ class Scheduler:
 
     def add_checkpoint(self) -> None:
         """Store the network, unless it has learned nothing since the last one, and have it rated."""
-        folder, ladder, checkpoint, newest = (
-            self.state.folder,
-            self.ladder,
-            self.state.checkpoint(),
-            self._newest(),
-        )
+        folder, ladder = self.state.folder, self.ladder
+        checkpoint, newest = self.state.checkpoint(), self._newest()
         if self.counters.steps > newest["steps"]:
             name = self._last_name = folder.add_checkpoint(checkpoint, ladder.places)
             ladder.places[name], ladder.best = checkpoint.progress, ladder.best or name
@@ -159,9 +156,8 @@ class Scheduler:
         # Early checkpoints come closer together, because a match tells little across a wide gap in strength.
         interval = np.clip(min(self.loop.seconds / CHECKPOINTS, counters.seconds / 3), 4, 600)
         by_time = counters.seconds - 60 * newest["minutes"] >= interval and not self.settings.in_turns
-        by_games = counters.games - newest["games"] >= max(
-            100, (self.settings.run.games or inf) / CHECKPOINTS
-        )
+        games = max(100, (self.settings.run.games or inf) / CHECKPOINTS)
+        by_games = counters.games - newest["games"] >= games
         near_the_end = self.loop.progress() >= 1 - 0.4 / CHECKPOINTS
         return (by_time or by_games) and counters.steps > newest["steps"] and not near_the_end
 
@@ -174,9 +170,10 @@ class Scheduler:
         if settings.run.minutes and not settings.in_turns:  # the early ones borrow from later
             played = max(played, int(min(RECENT_GAMES, 40 * settings.run.minutes)))
         if settings.eval.games:
-            self.pool.matches.append(
-                self.ladder.plan(name, self.state.folder, settings.eval, played, settings.seed)
-            )
+            matches = self.ladder.plan(name, self.state.folder, settings.eval, played, settings.seed)
+            if name == self._last_name and self.loop.progress() == 1:
+                matches.opponents.extend(shipped_rival(self.state.game, settings.eval, self.counters.games))
+            self.pool.matches.append(matches)
 
     def _show_progress(self) -> None:
         if self.loop.latest and self.loop.working:

@@ -83,7 +83,7 @@ class Training(State):
             kind="tower" if self.sources.network is None else "file",
             progress={
                 "minutes": counters.seconds / 60,
-                "samples": counters.inherited + counters.samples,
+                "samples": counters.inherited + self._samples_in(counters.steps),
                 **counts,
             },
             notes={"settings": settings},
@@ -113,8 +113,11 @@ class Training(State):
         if ladder.best not in (names := self.folder.checkpoint_names()):
             ladder.best = max(names, default=None)
         settled = ladder.places[ladder.finals[-1]]["steps"] if ladder.finals else 0
-        self.learner.experience = self.counters.inherited + settled * (self.settings.train.batch or 1)
+        self.learner.experience = self.counters.inherited + self._samples_in(settled)
         return bool(header or ladder.places)
+
+    def _samples_in(self, steps: float) -> int:
+        return int(steps) * (self.settings.train.batch or 1)
 
     def _go_on_from(self, checkpoint: Checkpoint) -> None:
         counters, progress = self.counters, checkpoint.progress
@@ -122,6 +125,7 @@ class Training(State):
         counters.games = max(counters.games, int(progress["games"]))
         counters.evaluations = int(progress["evaluations"])
         counters.steps = self.learner.steps = int(progress["steps"])
+        counters.inherited = max(0, int(progress.get("samples", 0)) - self._samples_in(counters.steps))
         self.learner.start_from(checkpoint.weights)
         self._note_sound()
 

@@ -160,14 +160,15 @@ class Worker:
             anchor = UCT(ANCHOR_SIMULATIONS, seed)
             anchor.name = name
             return anchor
+        checkpoint = checkpoints.read(data)
         return Agent(
-            checkpoints.read(data),
+            checkpoint,
             self.spec.game,
             name=name,
             search=SearchSettings(simulations=MATCH_SIMULATIONS),
             device=self.spec.device,
             seed=seed,
-            network_source=self.spec.sources.network,
+            network_source=self.spec.sources.network if checkpoint.kind == "file" else None,
             inference=self.inference.precision,
         )
 

@@ -10,7 +10,6 @@ import sys
 import time
 
 import numpy as np
-import psutil
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from training.processes import SCRIPT, Run, is_alive, ray_workers, wait_for

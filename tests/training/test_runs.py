@@ -13,6 +13,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import azero
 import games
 from azero import files
+from azero.alphazero import learner
 from azero.cli import main
 from azero.network import checkpoint as checkpoints
 from azero.network.inference import Inference
@@ -326,3 +327,40 @@ def test_a_long_run_searches_wider_unless_its_search_was_chosen(selfplay, monkey
     assert simulations("run.games=30", folder="short") == 24
     assert simulations("search.simulations=24", folder="chosen") == 24
     assert simulations("recipe=alphazero", folder="paper") == 100
+
+
+def test_a_run_ends_with_its_score_against_the_shipped_network(selfplay, capsys):
+    selfplay("game=connect4", "run.games=100")
+    assert "It scores 0% against the shipped connect4 (0% to 39%)" in capsys.readouterr().out
+
+
+def test_a_trained_network_waits_for_games_then_learns_gently_and_so_does_a_finished_run(
+    selfplay, monkeypatch
+):
+    seen = []
+
+    def rate_factor(*arguments, real=learner.rate_factor):
+        seen.append(real(100, 0, 1, arguments[-1]))
+        return real(*arguments)
+
+    monkeypatch.setattr(learner, "rate_factor", rate_factor)
+    monkeypatch.setattr("azero.runs.training.HEAD_START", 200)
+    warm = selfplay(
+        "game=connect4",
+        "run.from=connect4",
+        "net.blocks=null",
+        "net.channels=null",
+        "run.games=40",
+        folder="warm",
+    )
+    counters = state_of(warm)[0]["counters"]
+    assert 0 <= 4 * (counters["positions"] - 200) - counters["samples"] < 32
+    assert 0.1 < min(seen) == max(seen) < 0.4
+    assert (
+        newest(warm).progress["samples"] == counters["samples"] + 256 * newest("connect4").progress["steps"]
+    )
+    first = newest(selfplay()).progress["samples"]
+    assert seen[-1] == 1
+    monkeypatch.setattr(learner, "NOVICE_SAMPLES", first / 4)
+    selfplay("run.games=48")
+    assert seen[-1] == 0.5
