@@ -48,6 +48,7 @@ class GameSettings:
     path: str | None = None
     size: int | None = None
     komi: float | None = None
+    rules: str | None = None
     rows: int | None = None
     cols: int | None = None
     line: int | None = None

@@ -32,13 +32,15 @@ class Ending:
     dead: tuple[int, ...] = ()  # the cells of stones that count as captured
     owners: np.ndarray | None = None  # (rows, cols): +1 for player 0's cells, -1 for player 1's
     resigned: bool = False
+    rules: str = ""  # that it was counted by, where there is a choice
 
     def text(self, game: Game) -> str:
+        under = f" under {self.rules} rules" if self.rules else ""
         if self.winner is None:
-            return "A draw"
+            return f"A draw{under}"
         counted = self.margin and (self.margin < 0) == self.winner
         how = " by resignation" if self.resigned else f" by {abs(self.margin or 0):g}" if counted else ""
-        return f"{game.player_names[self.winner]} wins{how}"
+        return f"{game.player_names[self.winner]} wins{how}{under}"
 
     @property
     def value(self) -> int:
@@ -61,7 +63,8 @@ def ending(judge: Judge, position: Position) -> Ending:
         return Ending(position.winner, position.score)
     count = counting.count(judge, position)
     winner = int(count.margin < 0) if count.margin else None
-    return Ending(winner, count.margin, tuple(map(position.game.names.index, count.dead)), count.owners)
+    dead = tuple(map(position.game.names.index, count.dead))
+    return Ending(winner, count.margin, dead, count.owners, rules=position.rule_set.title)
 
 
 def record_of(position: Position, **fields: object) -> sgf.Record | None:

@@ -56,6 +56,7 @@ def _sound(where: str, game: Record | UserError) -> Record:
 @dataclass
 class Collection:
     records: list[Record] = field(default_factory=list)
+    places: list[str] = field(default_factory=list)  # of each record: its file, and its number there
     skipped: list[str] = field(default_factory=list)  # each names a file, a game in it and the reason
     duplicates: int = 0
 
@@ -92,6 +93,7 @@ def collect(paths: Iterable[str | Path], size: int | None = None) -> Collection:
             else:
                 seen.add(key)
                 result.records.append(game)
+                result.places.append(where)
     return result
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from azero.alphazero.episodes import WEIGHT_MAX, Episodes
 from games import Game, sgf
 from games.errors import UserError
+from games.go.rule_sets import DEFAULT, RULE_SETS
 
 
 def from_moves(
@@ -42,8 +43,8 @@ def _line(record: sgf.Record) -> tuple[np.ndarray, np.ndarray]:
     Set-up stones become moves, and a pass fills each gap. The line ends where the board is edited by hand.
     """
     moves = record.moves[: min(record.edits, default=None)]
-    record_from_empty = replace(record, setup=(), moves=record.setup + moves, edits={})
-    if record.setup:
+    record_from_empty = replace(record, setup=(), moves=record.setup + moves, edits={}, info={})
+    if record.setup or RULE_SETS[record.rules or DEFAULT].suicide:  # which training's rules lack
         record_from_empty.check()
     players, actions = record_from_empty.actions().T
     gaps = np.flatnonzero(np.diff(players, prepend=1) == 0)
@@ -51,16 +52,18 @@ def _line(record: sgf.Record) -> tuple[np.ndarray, np.ndarray]:
     return np.insert(actions.astype(np.uint16), gaps, record.size**2), np.insert(real, gaps, False)
 
 
-def from_records(game: Game, records: Sequence[sgf.Record]) -> tuple[Episodes, list[str]]:
+def from_records(
+    game: Game, records: Sequence[sgf.Record], places: Sequence[str] = ()
+) -> tuple[Episodes, list[str]]:
     """The records' games, and what was wrong with any that are left out."""
     lines, taught, facts, skipped = [np.empty(0, np.uint16)], [np.empty(0, bool)], [], []
-    for record in records:
+    for number, record in enumerate(records):
         try:
             actions, real = _line(record)
             if not real.any():
                 raise UserError("it has no moves")
-        except ValueError as error:
-            skipped.append(f"the game of {' and '.join(name or '?' for name in record.names)}: {error}")
+        except UserError as error:
+            skipped.append(f"{places[number] if places else f'game {number + 1}'}: {error}")
             continue
         lines.append(actions)
         taught.append(real)

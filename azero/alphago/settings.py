@@ -120,7 +120,11 @@ class Settings:
 
     def ignored(self) -> dict[str, str]:
         fixed = dict.fromkeys(("search.lam", "search.policy"), "in the study, whose players set their own")
-        return self.search.ignored(["apv"]) | fixed | {"train.reuse": "here: epochs.* say how often"}
+        return (
+            self.search.ignored(["apv"])
+            | fixed
+            | dict.fromkeys(("train.reuse", "game.rules"), "in azero alphago")
+        )
 
     def seconds(self, stage: str) -> float:
         return 60 * (getattr(self.minutes, stage) or SHARES[stage] * self.run.minutes)

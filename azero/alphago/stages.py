@@ -58,7 +58,7 @@ def games(run: Pipeline) -> Figures:
 
 def _from_sgf(run: Pipeline, stage: Stage) -> Episodes:
     collection = sgf.collect(run.settings.sgf, run.game.rows)
-    episodes, skipped = examples.from_records(run.game, collection.records)
+    episodes, skipped = examples.from_records(run.game, collection.records, collection.places)
     skipped, path = collection.skipped + skipped, stage.folder.path / "skipped.txt"
     log.info(
         "Read %d games, dropped %d duplicates, skipped %d.",
@@ -90,7 +90,7 @@ def _demonstrate(run: Pipeline, stage: Stage) -> None:
         return
     try:
         teacher = checkpoints.read(checkpoints.find(run.settings.teacher or run.game.label))
-        teacher.matching_game(run.game)
+        teacher = teacher.fitted(teacher.matching_game(run.game))
     except UserError as error:
         raise UserError(f"teacher: {error}; or give games to learn from, with sgf=") from error
     settings = resolved(

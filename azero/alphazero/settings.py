@@ -150,6 +150,7 @@ class Settings:
             (self.replay.outcome_weight == 1, "with replay.outcome_weight=1", "replay.lam"),
             (self.replay.priority == 0, "without replay.priority", "replay.correction"),
             (not self.net.extra_heads, "without net.extra_heads", "search.score_weight"),
+            (True, "in training, which counts by area", "game.rules"),
             (self.net.path is not None, "with net.path", "net.pooling"),
             (self.runtime.address is None, "without runtime.address", "runtime.gpus"),
         ]

@@ -1,9 +1,10 @@
 """A trained network as a player."""
 
+import logging
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,8 +29,12 @@ if TYPE_CHECKING:
     from torch import nn
 
 ALL_SYMMETRIES = 8
+NEAR_SIZE = 2  # rows more or fewer than a network was trained on, which are not worth a warning
 LEAVES_IN_FLIGHT = {"cpu": 16, "cuda": 64}
 MOST_ROLLOUT_THREADS = 3  # by default; one thread owns the tree, and cannot feed more
+
+
+_say_once = cache(logging.getLogger(__name__).warning)
 
 
 def new_search(
@@ -69,13 +74,31 @@ class Agent(Player):
         method: Method | None = None,
     ) -> None:
         """`inference` is as `net.inference`. A `method` replaces the one that the checkpoint names."""
-        self.checkpoint, self.game, self.name, self._seed = checkpoint, game, name, seed
-        self.method = method or methods.named(checkpoint.method)
-        self.inference = self.method.inference(
-            checkpoint.shape(game), device=device, threads=threads, precision=inference, source=network_source
-        )
-        self.inference.load(checkpoint)
-        self.configure(search or SearchSettings())
+        self.checkpoint, self.name, self._seed = checkpoint, name, seed
+        self.method, self._search = method or methods.named(checkpoint.method), search or SearchSettings()
+        self._running = {
+            "device": device,
+            "threads": threads,
+            "precision": inference,
+            "source": network_source,
+        }
+        self._take_up(game)
+
+    def _take_up(self, game: Game) -> None:
+        self.game, self.inference = game, self.method.inference(self.checkpoint.shape(game), **self._running)
+        self.inference.load(self.checkpoint.fitted(game))
+        self.configure(self._search)
+        if abs(game.rows - self.checkpoint.probe.shape[1]) > NEAR_SIZE:
+            _say_once(f"This network learned {self.checkpoint.game['label']}, and is weaker at {game.label}.")
+
+    def switch_to(self, game: Game) -> None:
+        """Play on another size of board from now on, if the network can. Raises UserError."""
+        if (game.label, game.actions) != (self.game.label, self.game.actions):
+            if game.label == self.game.label or not self.checkpoint.suits(game):
+                raise UserError(f"{self.name} plays {self.game.label}, not {game.label}")
+            budget = self.budget
+            self._take_up(game)
+            self.budget = budget
 
     def configure(self, search: SearchSettings) -> None:
         """Search in another way from now on, with its simulations as the default budget. The tree is lost."""
@@ -85,7 +108,7 @@ class Agent(Player):
             search = replace(search, rollout_threads=max(0, min(spare, MOST_ROLLOUT_THREADS)))
         self._mcts = new_search(self.method, self.game, self.checkpoint.net.inputs, inference, search, rule)
         self._searcher = Searcher(self._mcts, self._seed, LEAVES_IN_FLIGHT[inference.device])
-        self.budget = Budget(search.simulations)
+        self._search, self.budget = search, Budget(search.simulations)
 
     @property
     def evaluations(self) -> int:
@@ -149,9 +172,10 @@ class Agent(Player):
         return results
 
     def _check(self, positions: Sequence[Position]) -> None:
-        for position in positions:
-            if (position.game.label, position.game.actions) != (self.game.label, self.game.actions):
-                raise UserError(f"{self.name} plays {self.game.label}, not {position.game.label}")
+        if len({position.game.label for position in positions}) > 1:
+            raise UserError("the positions of one call must be of one game and size")
+        for position in positions[:1]:
+            self.switch_to(position.game)
 
 
 def load(

@@ -48,7 +48,7 @@ class MatchSettings:
     def ignored(self) -> dict[str, str]:
         """A player may choose a search of its own."""
         players = " ".join([self.anchor, *getattr(self, "players", ())]).replace("lam=", "search=apv,")
-        return self.search.ignored(re.findall(r"search=(\w+)", players))
+        return self.search.ignored(re.findall(r"search=(\w+)", players)) | {"game.rules": "in a match"}
 
 
 @dataclass

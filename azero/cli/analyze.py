@@ -51,7 +51,8 @@ def main(arguments: list[str]) -> None:
 
     if settings.save:
         refuse_to_replace(settings.out, JSON, PICTURE, SGF)
-    played = analysis.open_game(settings.moves, settings.make_game(), settings.number, settings.game.komi)
+    given = settings.game.komi, settings.game.rules
+    played = analysis.open_game(settings.moves, settings.make_game(), settings.number, *given)
     if len(played.line) < 2:
         raise UserError("the game has no moves to review")
     if played.games > 1:

@@ -34,7 +34,9 @@ class Played:
         return [f"{side} ({name})" if name else side for side, name in zip(sides, names, strict=True)]
 
 
-def open_game(words: list[str], game: Game, number: int = 1, komi: float | None = None) -> Played:
+def open_game(
+    words: list[str], game: Game, number: int = 1, komi: float | None = None, rules: str | None = None
+) -> Played:
     """The game in `words`: moves, or the name of a file of SGF or of moves. Raises UserError or OSError."""
     first = words[0]
     if len(words) == 1 and (re.search(r"[/\\]|\.[A-Za-z]{3,}$", first) or Path(first[:200]).is_file()):
@@ -44,7 +46,7 @@ def open_game(words: list[str], game: Game, number: int = 1, komi: float | None 
         with path.open("rb") as file:
             data = file.read(MAX_LIST_BYTES + 1)
         if path.suffix.lower() == ".sgf" or b"[" in data:
-            return _from_sgf(path, game, number, komi)
+            return _from_sgf(path, game, number, komi, rules)
         if len(data) > MAX_LIST_BYTES:
             raise UserError(f"{path} is over the limit of {MAX_LIST_BYTES >> 20} MB for a list of moves")
         words = [decode(data)]
@@ -52,11 +54,11 @@ def open_game(words: list[str], game: Game, number: int = 1, komi: float | None 
     return Played(position.line(), customs.record_of(position, result=""))
 
 
-def _from_sgf(path: Path, game: Game, number: int, komi: float | None) -> Played:
+def _from_sgf(path: Path, game: Game, number: int, komi: float | None, rules: str | None) -> Played:
     record, games = sgf.read_one(path, number)
-    if game.label != f"go{record.size}":
-        raise UserError(f"{path} is Go on {record.size}x{record.size}, and the network plays {game.label}")
-    record = record if komi is None else replace(record, komi=komi)
+    if game.name != record.start().game.name:
+        raise UserError(f"{path} is a game of Go, and the network plays {game.label}")
+    record = record.under(rules) if komi is None else replace(record.under(rules), komi=komi)
     try:
         return Played(record.positions(), record, games)
     except IllegalMove as error:

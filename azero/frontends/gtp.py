@@ -20,9 +20,11 @@ from azero.frontends.gtp_settings import EngineSettings
 from azero.search.player import Analysis, Budget, Candidate
 from games import IllegalMove, sgf
 from games.errors import UserError
-from games.go import GoPosition, counting, sgf_reader
+from games.go import GoPosition, counting, make, sgf_reader
+from games.go.chains import chains
 from games.go.counting import PASS
 from games.go.record import handicap_points, result_of
+from games.go.rule_sets import RULE_SETS, recognised
 
 log = logging.getLogger(__name__)
 
@@ -119,7 +121,7 @@ class Engine:
         if not isinstance(start, GoPosition):
             raise UserError(f"GTP is for Go, and {agent.name} plays {agent.game.label}")
         self.agent, self.settings, self.connection, self.capped = agent, settings, connection, capped
-        self.judge = playing.judge(agent)
+        self.judge, self.rules = playing.judge(agent), start.rules
         self.position, self.komi, self.clocks = start, start.komi, (Clock(), Clock())
         self.commands: dict[str, Command] = {
             "protocol_version": lambda _: "2",
@@ -131,6 +133,8 @@ class Engine:
             "boardsize": self.boardsize,
             "clear_board": self.clear_board,
             "komi": self.set_komi,
+            "kata-set-rules": self.set_rules,
+            "kgs-rules": self.set_rules,
             "fixed_handicap": self.fixed_handicap,
             "place_free_handicap": self.place_free_handicap,
             "set_free_handicap": self.set_free_handicap,
@@ -160,7 +164,8 @@ class Engine:
         """Go to `position`, with the nearest komi that the rules allow and that picks the same winners."""
         area = position.game.area
         komi = max(-area, min(area, self.komi if self.komi % 1 == 0 else math.floor(self.komi) + 0.5))
-        self.position = position if position.komi == komi else position.with_komi(komi)
+        same = (position.komi, position.rules) == (komi, self.rules)
+        self.position = position if same else position.with_komi(komi, self.rules)
 
     def _turn_of(self, player: int) -> GoPosition:
         """The very same object where possible, which is how the agent knows to keep its tree."""
@@ -174,8 +179,10 @@ class Engine:
         )
 
     def boardsize(self, words: list[str]) -> None:
-        if _parse(words, _count) != [self.agent.game.rows]:
-            raise Failure("unacceptable size")
+        try:
+            self.agent.switch_to(make(_parse(words, _count)[0], 0))
+        except UserError:
+            raise Failure("unacceptable size") from None
         self.clear_board([])
 
     def clear_board(self, words: list[str]) -> None:
@@ -185,6 +192,12 @@ class Engine:
 
     def set_komi(self, words: list[str]) -> None:
         (self.komi,) = _parse(words, _number)
+        self._set(self.position)
+
+    def set_rules(self, words: list[str]) -> None:
+        if (rules := recognised(*_parse(words, str))) is None:
+            raise Failure(f"the rules must be one of {', '.join(RULE_SETS)}")
+        self.rules = rules
         self._set(self.position)
 
     def _handicap(self, stones: list[str], complaint: str) -> str:
@@ -242,7 +255,7 @@ class Engine:
         (status,) = _parse(words, lambda word: ("alive", "seki", "dead").index(word.lower()))
         tally, cells = counting.count(self.judge, self.position), self.position.cells()
         rows = []
-        for chain in sorted(map(sorted, counting.chains(cells))):
+        for chain in sorted(map(sorted, chains(cells))):
             stones = [self.agent.game.names[cell] for cell in chain]
             if cells.flat[chain[0]] and status == (2 if stones[0] in tally.dead else stones[0] in tally.seki):
                 rows.append(" ".join(stones))
@@ -252,14 +265,13 @@ class Engine:
         path, *before = _parse(words, str, *[_count] * (len(words) > 1))
         try:
             record = sgf.read_one(path)[0]
-            if record.size != self.agent.game.rows:
-                raise UserError(
-                    f"{path} is {record.size}x{record.size}, and the network plays {self.agent.game.label}"
-                )
+            record = record.under(record.rules or self.rules)
             if before and before[0] <= len(record.moves):
                 played = max(0, before[0] - 1)
                 record = replace(record, moves=record.moves[:played], next_player=record.moves[played][0])
-            self.position, self.komi = record.positions()[-1], record.komi
+            position = record.positions()[-1]
+            self.agent.switch_to(position.game)
+            self.position, self.komi, self.rules = position, position.komi, position.rules
         except (OSError, UserError) as error:
             log.warning("loadsgf: %s", error)
             raise Failure("cannot load file") from None
@@ -293,9 +305,7 @@ class Engine:
 
     def _lost(self, position: GoPosition, analysis: Analysis) -> bool:
         """Only a search can tell, and not early on: White starts a handicap game far behind."""
-        handicap = (
-            position.to_play == 1 and position.previous is not None and position.line()[0].cells().any()
-        )
+        handicap = position.to_play == 1 and position.handicap
         late = np.count_nonzero(position.cells()) >= position.game.area / (2 if handicap else 4)
         searched = analysis.simulations > 0 or analysis.proven
         return bool(late and searched and (1 + analysis.value) / 2 < self.settings.resign)

@@ -1,7 +1,7 @@
 """The checkpoint file: safetensors that describes itself, and never holds code. See docs/formats.md."""
 
 import logging
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -47,8 +47,20 @@ class Checkpoint:
     def write(self, path: Path) -> None:
         write_atomic(path, self.to_bytes())
 
+    def suits(self, game: games.Game) -> bool:
+        """Layers have no board size, so in some games a network plays on any."""
+        resizes = game.any_size and self.kind == "tower" and not self.shape(game).flat_head
+        return game.label == self.game["label"] or (resizes and game.name == self.game["name"])
+
+    def fitted(self, game: games.Game) -> "Checkpoint":
+        """With its sample positions mirrored outwards, or cut down, to the game's board."""
+        if game.label == self.game["label"]:
+            return self
+        padded = np.pad(self.probe, [(0, 0), (0, game.rows), (0, game.cols), (0, 0)], "symmetric")
+        return replace(self, probe=np.ascontiguousarray(padded[:, : game.rows, : game.cols]))
+
     def matching_game(self, game: games.Game | None = None) -> games.Game:
-        """The game that this network plays. `game`, if given, must be that one, komi aside."""
+        """The game that this network plays. `game`, if given, must be one that it `suits`."""
         stored = self.game
         if game is None:
             if stored["fingerprint"]:
@@ -56,14 +68,14 @@ class Checkpoint:
                     f"the network is for your own game {stored['label']}: add game=file game.path=FILE"
                 )
             game = games.make(stored["name"], **stored["options"])
-        if game.label != stored["label"]:
+        if not self.suits(game):
             raise UserError(f"the network is for {stored['label']}, not {game.label}")
         if describe_game(game)["fingerprint"] != stored["fingerprint"]:
             raise UserError(
                 f"the rules or input planes of {game.label} have changed since the network was trained"
             )
         shape = self.shape(game)
-        if self.probe.shape[1:] != (shape.rows, shape.cols, shape.planes):
+        if self.fitted(game).probe.shape[1:] != (shape.rows, shape.cols, shape.planes):
             raise UserError(f"the network's input does not fit {game.label}")
         return game
 

@@ -78,7 +78,8 @@ def _following(settings: Settings, given: Collection[str], game: Game, parent: R
         newest = checkpoints.read(checkpoints.find(parent.path))
     except UserError as error:
         raise UserError(f"run.from: {error}") from error
-    check_game(newest.game, game, str(parent.path), options=False)
+    if newest.game["label"] == game.label or not newest.suits(game):
+        check_game(newest.game, game, str(parent.path), options=False)
     names = ("blocks", "channels", "pooling", "tactics")
     free = [name for name in names if f"net.{name}" not in given or getattr(settings.net, name) is None]
     return replace(settings, net=replace(settings.net, **{name: getattr(newest.net, name) for name in free}))

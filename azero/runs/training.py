@@ -132,7 +132,7 @@ class Training(State):
     def _take_over(self, checkpoint: Checkpoint) -> None:
         """A trained network needs a window as wide as its own was, and games in it before it learns."""
         settings, progress = self.settings, checkpoint.progress
-        batch = checkpoint.notes.get("settings", {}).get("train", {}).get("batch") or settings.train.batch
+        batch = checkpoint.notes.get("settings", {}).get("train", {}).get("batch") or self._samples_in(1)
         self.counters.inherited = int(progress.get("samples", progress.get("steps", 0) * batch))
         self.replay.total = max(self.replay.total, int(self.counters.inherited / settings.train.reuse))
         wanted = min(HEAD_START, int(settings.replay.growth * self.replay.total))
@@ -142,21 +142,20 @@ class Training(State):
 
     def inherit(self, other: RunFolder) -> None:
         """Start from another run's replay and, if they fit, its weights. That run is only read."""
-        if parts := stored_games(other, self.game):
+        theirs = checkpoints.read(checkpoints.find(other.path))
+        same_board = theirs.game["label"] == self.game.label
+        if parts := stored_games(other, self.game) if same_board else []:
             held, header = concatenate(parts), other.newest_state()[0]
             self.replay.total = max(0, header.get("replay", {}).get("total", 0) - held.rows)
             self.add(held)
-        theirs, ours, count = (
-            checkpoints.read(checkpoints.find(other.path)),
-            self.replay.encoder,
-            len(self.replay),
-        )
+        ours, count = self.replay.encoder, len(self.replay)
         try:
             encoder = new_encoder(self.game, *theirs.net.inputs)
             if (encoder.history, encoder.used) != (ours.history, ours.used):
                 raise UserError("its network has other input planes")
             self.learner.start_from(theirs.weights)
-            self._take_over(theirs)
+            if same_board:  # on another, it has much to learn
+                self._take_over(theirs)
             log.info("Starting from the weights and %d positions of %s.", count, other.path)
         except UserError as error:
             if not parts:

@@ -1,14 +1,15 @@
 """The end of a game of Go as people play it: dead stones stay on the board, and are agreed after two passes.
 
-The rules that a network learns count every stone as alive. This module bridges the two, by area.
+The rules that a network learns count every stone as alive. This module bridges the two.
 Its arrays of expected owners are flat, from -1 for White's points to +1 for Black's.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from games.go.chains import around, chains
 from games.go.endgame import mean_owners
 from games.go.game import GoPosition
 from games.rng import new_rng
@@ -26,22 +27,32 @@ Judge = Callable[
 
 @dataclass(frozen=True)
 class Count:
-    margin: float  # Black's lead by area, with komi, once the dead stones are off the board
+    margin: (
+        float  # Black's lead under the position's rules, with komi, once the dead stones are off the board
+    )
     dead: tuple[str, ...]
     seki: tuple[str, ...]  # living stones beside a liberty that neither side can fill
+    shared: tuple[str, ...]  # those liberties
     owners: np.ndarray  # int8 (rows, cols): +1 for Black's points, -1 for White's, 0 for neither's
     open_points: tuple[str, ...]  # neither side's yet, and worth a point to whoever plays there
 
 
 def resumed(position: GoPosition) -> GoPosition:
-    """`position` as if nobody had just passed, so that a search cannot win by counting dead stones."""
-    if position.action != position.game.area and not position.over:
+    """What to search. Nobody has just passed, so it cannot win by counting dead stones, and the komi
+    includes any compensation.
+    """
+    if position.action == position.game.area or position.over:
+        position = _for_each_mover(position)[position.to_play]
+    if not (extra := position.compensation):
         return position
-    return _for_each_mover(position)[position.to_play]
+    size, area = position.game.rows, position.game.area
+    return replace(
+        position, params=np.array([size, 2 * np.clip(position.komi + extra, -area, area)], np.int64)
+    )
 
 
 def count(judge: Judge, position: GoPosition) -> Count:
-    """Take off the stones that are expected to be captured, and count the rest by area.
+    """Take off the stones that are expected to be captured, and count the rest by the position's rules.
 
     The same position always gives the same count.
     """
@@ -62,42 +73,44 @@ def choose_move(
     `as_it_stands` the opponent may count dead stones as alive, so the pass must hold up that way too.
     """
     sign, opinions = 1 - 2 * position.to_play, _opinions(judge, position)
-    expected = _blend(opinions)
+    expected, territory = _blend(opinions), position.rule_set.territory
     tally = _count(position, expected)
-    if position.action == position.game.area:  # a second pass ends the game, so nobody can invade
-        certain = all(abs(life) >= DOUBT for _, life in _lives(position, expected))
-    else:
-        owners, views = tally.owners.ravel(), np.vstack([expected, opinions[2:]])
-        certain = bool((views * owners >= DOUBT)[:, owners != 0].all())  # the head can veto the playouts
-    if move != PASS and (tally.open_points or not certain):
-        return move
+    settled = not tally.open_points and _certain(position, tally, opinions)
+    if settled and territory:  # any other move would cost a point
+        return PASS
     lead = sign * _count(position, expected - sign * DOUBT / 2).margin  # close calls go against us
-    if as_it_stands:
-        lead = min(lead, sign * (position.score or 0))
+    if lead > 0 and move in tally.shared:  # it would break a seki that we can afford to keep
+        move = max(
+            {PASS, *tally.open_points} & set(policy), key=lambda each: (each != PASS, policy[each], each)
+        )
+    if move != PASS and not settled:
+        return move
+    if as_it_stands and not territory:
+        lead = min(lead, sign * ((position.score or 0) - position.compensation))
     if lead > 0 or value < (WINNING if lead == 0 else HOPELESS):
         return PASS
+    own = {position.game.names[cell] for cell in np.flatnonzero(tally.owners == sign)}
+    useless = own if settled and not tally.dead else set()  # filling these cannot save a lost game
     if move != PASS:
-        return move
-    return max(_sensible(position), key=policy.__getitem__, default=PASS)
+        return PASS if move in useless else move
+    return max(
+        (each for each in _sensible(position) if each not in {*useless, *tally.shared}),
+        key=policy.__getitem__,
+        default=PASS,
+    )
 
 
-def chains(cells: np.ndarray) -> Iterator[list[int]]:
-    """The connected sets of cells with equal contents, empty regions included."""
-    size, flat = len(cells), cells.ravel().tolist()
-    left = set(range(len(flat)))
-    while left:
-        members = [left.pop()]
-        for cell in members:
-            joined = [near for near in _around(cell, size) if near in left and flat[near] == flat[cell]]
-            left.difference_update(joined)
-            members += joined
-        yield members
-
-
-def _around(cell: int, size: int) -> list[int]:
-    row, col = divmod(cell, size)
-    steps = ((-size, row > 0), (-1, col > 0), (1, col < size - 1), (size, row < size - 1))
-    return [cell + step for step, inside in steps if inside]
+def _certain(position: GoPosition, tally: Count, opinions: np.ndarray) -> bool:
+    """Whether the owners in `tally` can be relied on."""
+    expected, owners = _blend(opinions), tally.owners.ravel()
+    if position.action == position.game.area:  # a second pass ends the game, so nobody can invade
+        claimed = owners != 0  # but a few stones do not hold a whole board
+        held = not claimed.any() or (expected * owners)[claimed].mean() >= DOUBT
+        return bool(held) and all(abs(life) >= DOUBT for _, life in _lives(position, expected))
+    views = np.vstack([expected, opinions[2:]])  # the head can veto the playouts, except on a seki
+    return bool(
+        (views * owners >= DOUBT)[:, (owners != 0) & ~np.isin(position.game.names[:-1], tally.seki)].all()
+    )
 
 
 def _for_each_mover(position: GoPosition) -> list[GoPosition]:
@@ -137,20 +150,26 @@ def _count(position: GoPosition, expected: np.ndarray) -> Count:
     owners, cells = cleared.owners().ravel(), cleared.cells().ravel().tolist()
     living = [set(chain) for chain, life in lives if life >= 0]
     liberties = [
-        {near for cell in chain for near in _around(cell, size) if not cells[near]} for chain in living
+        {near for cell in chain for near in around(cell, size) if not cells[near]} for chain in living
     ]
     seki: set[int] = set()
-    open_points = []
+    open_points, shared = [], []
     for point in np.flatnonzero(owners == 0).tolist():
         beside = [(chain, free) for chain, free in zip(living, liberties, strict=True) if point in free]
-        room = {near for near in _around(point, size) if not cells[near]}
+        room = {near for near in around(point, size) if not cells[near]}
         # What each colour's stone here would be left with: under two liberties, it would be captured.
         left = [
             room.union(*(free for chain, free in beside if cells[min(chain)] == c)) - {point} for c in (1, 2)
         ]
         if max(map(len, left)) < 2:
             seki.update(*(chain for chain, _ in beside))
+            shared.append(names[point])
         elif len(left[position.to_play]) >= 2:
             open_points.append(names[point])
+    if position.rule_set.territory:  # the eyes of a seki are nobody's territory
+        for region in (each for each in chains(cleared.cells()) if not cells[each[0]]):
+            if any(near in seki for cell in region for near in around(cell, size)):
+                owners[region] = 0
+    margin = int(owners.sum()) - position.komi - position.compensation
     in_seki = tuple(names[cell] for cell in sorted(seki))
-    return Count(cleared.score or 0.0, dead, in_seki, owners.reshape(size, size), tuple(open_points))
+    return Count(margin, dead, in_seki, tuple(shared), owners.reshape(size, size), tuple(open_points))

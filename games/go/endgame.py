@@ -22,6 +22,7 @@ from games.go.board import (
     move,
     neighbours,
     points_of,
+    signed,
 )
 from games.jit.compiler import copy_into, kernel, lean_kernel, scratch
 from games.rng import random_below, random_unit
@@ -45,6 +46,33 @@ def _kills_an_eye(board: Any, size: int, point: int) -> bool:
 
 
 @lean_kernel
+def _has_room(board: Any, size: int, stone: int) -> bool:
+    """Whether the chain at `stone` has a liberty that no enemy stone touches."""
+    enemy = BORDER - board[stone].colour
+    for _ in range(chain_at(board, stone).stones):
+        for near in neighbours(size, stone):
+            private = board[near].colour == EMPTY
+            for beside in neighbours(size, signed(near) if private else stone):
+                private &= board[beside].colour != enemy
+            if private:
+                return True
+        stone = board[stone].next
+    return False
+
+
+@lean_kernel
+def _fills_the_last_eye(board: Any, size: int, point: int) -> bool:
+    """Whether no chain round that at `point` has room elsewhere. Otherwise a sacrifice joins them up."""
+    enemy, stone = BORDER - board[point].colour, point
+    for _ in range(chain_at(board, point).stones):
+        for near in neighbours(size, stone):
+            if board[near].colour == enemy and _has_room(board, size, signed(near)):
+                return False
+        stone = board[stone].next
+    return True
+
+
+@lean_kernel
 def _try(state: np.ndarray, size: int, point: int, trial: np.ndarray) -> bool:
     """Play at `point`, unless that is illegal, fills an eye, or gives a chain away for nothing."""
     board, colour = points_of(state), BLACK + state[MOVER]
@@ -57,8 +85,10 @@ def _try(state: np.ndarray, size: int, point: int, trial: np.ndarray) -> bool:
     copy_into(trial, state)
     captured = move(trial, size, point, scratch(MAX_POINTS, np.int16), 0)
     after = points_of(trial)
-    if not captured and in_atari(chain_at(after, point)) and not _kills_an_eye(after, size, point):
-        return False
+    chain = chain_at(after, point)
+    if not captured and in_atari(chain) and chain.stones > 1:  # a lone stone may be a throw-in
+        if not (_kills_an_eye(after, size, point) and _fills_the_last_eye(after, size, point)):
+            return False
     copy_into(state, trial)
     return True
 

@@ -11,6 +11,8 @@ from games.contract.game import Game, IllegalMove, Position
 from games.contract.symmetry import all_symmetries
 from games.errors import UserError
 from games.go import board, planes, rules, scoring
+from games.go.chains import chains
+from games.go.rule_sets import DEFAULT, RULE_SETS, RuleSet
 
 COLUMNS = "ABCDEFGHJKLMNOPQRST"
 
@@ -24,12 +26,15 @@ def vary_komi(params: np.ndarray, rng: np.random.Generator) -> None:
     )
 
 
-def make(size: int = 9, komi: float = 7.5) -> Game:
-    return _make(size, komi)
+def make(size: int = 9, komi: float = 7.5, rules: str = DEFAULT) -> Game:
+    """The `rules` are those of a count between people: see games.go.rule_sets."""
+    if rules.lower() not in RULE_SETS:
+        raise UserError(f"game.rules must be one of {', '.join(RULE_SETS)}, not {rules!r}")
+    return _make(size, komi, rules.lower())
 
 
 @cache
-def _make(size: int, komi: float) -> Game:
+def _make(size: int, komi: float, rule_set: str) -> Game:
     if size not in range(3, board.MAX_SIZE + 1):
         raise UserError(f"game.size must be from 3 to {board.MAX_SIZE} for Go, not {size}")
     area = size * size
@@ -39,7 +44,7 @@ def _make(size: int, komi: float) -> Game:
     return Game(
         name="go",
         label=f"go{size}",
-        options={"size": size, "komi": float(komi)},
+        options={"size": size, "komi": float(komi)} | ({} if rule_set == DEFAULT else {"rules": rule_set}),
         rows=size,
         cols=size,
         extra_actions=1,
@@ -64,6 +69,7 @@ def _make(size: int, komi: float) -> Game:
         plain_planes=planes.PLAIN_PLANES,
         static_planes=planes.STATIC_PLANES,
         symmetries=all_symmetries(size, size, extras=1),
+        any_size=True,
         vary=vary_komi,
         move_name=lambda action: "pass" if action == area else COLUMNS[action % size] + rows[action // size],
         row_names=rows,
@@ -78,8 +84,48 @@ class GoPosition(Position):
     def komi(self) -> float:
         return float(self.params[board.HALF_KOMI] / 2)
 
-    def with_komi(self, komi: float) -> Self:
-        game = make(self.game.rows, komi)
+    @property
+    def rules(self) -> str:
+        return str(self.game.options.get("rules", DEFAULT))
+
+    @property
+    def rule_set(self) -> RuleSet:
+        return RULE_SETS[self.rules]
+
+    @property
+    def handicap(self) -> int:
+        """How many stones Black had before White's first, whether they were set or played; 0 if under two."""
+        first, movers = self.line()[0].cells(), self._movers()
+        if first.any():
+            stones = 0 if (first == board.WHITE).any() else np.count_nonzero(first)
+        else:
+            stones = movers.index(1) if 1 in movers else len(movers)
+            stones *= movers[stones : stones + 2] != [1, 1]  # if White plays twice too, it is a set-up
+        return int(stones) if stones >= 2 else 0
+
+    def _movers(self) -> list[int]:
+        """Who played each stone."""
+        steps = zip(self.line(), self.actions, strict=False)
+        return [position.to_play for position, action in steps if action != self.game.area]
+
+    @property
+    def compensation(self) -> int:
+        """What White gets, besides the komi, so that a count by area gives the result under its rules.
+
+        Territory differs from area by a point for each stone that has ever stood on the board.
+        """
+        if not self.rule_set.territory:
+            unpaid = self.rule_set.unpaid_stones
+            return 0 if unpaid is None else max(0, self.handicap - unpaid)
+        first, movers = self.line()[0].cells(), self._movers()
+        return (
+            movers.count(0)
+            - movers.count(1)
+            + int((first == board.BLACK).sum() - (first == board.WHITE).sum())
+        )
+
+    def with_komi(self, komi: float, rules: str | None = None) -> Self:
+        game = make(self.game.rows, komi, rules or self.rules)
         return replace(self, game=game, params=np.array(game.params, np.int64))
 
     def with_mover(self, player: int) -> Self:
@@ -109,13 +155,30 @@ class GoPosition(Position):
     def replay(self, player: int, move: str) -> Self:
         """Play a recorded move, even out of turn, against superko or after two passes.
 
-        Raises IllegalMove if the point is taken or off the board, or the move is suicide or retakes a ko.
+        Raises IllegalMove if the point is taken or off the board, retakes a ko, or is a
+        suicide that the rules forbid.
         """
         position, action = self.with_mover(player), self._action_named(move)
         if action not in position.listed("legal"):
+            if self.rule_set.suicide and (after := position._suicide(action)):
+                return after
             why = "the point is taken" if self.cells().flat[action] else "it is suicide or retakes a ko"
             raise IllegalMove(f"cannot play {move!r}: {why}")
         return position._after(action)
+
+    def _suicide(self, action: int) -> Self | None:
+        """The position after an illegal move, if it is one that takes off several of the mover's stones."""
+        cells = self.cells()
+        if cells.flat[action]:
+            return None
+        cells.flat[action] = board.BLACK + self.to_play
+        chain = next(chain for chain in chains(cells) if action in chain)
+        if len(chain) == 1:  # it retakes a ko, or would change nothing
+            return None
+        cleared = self.with_stones(empty=[self.game.names[cell] for cell in chain]).with_mover(
+            1 - self.to_play
+        )
+        return replace(self, state=cleared.state, previous=self, action=action, ply=self.ply + 1)
 
     def _action_named(self, name: str) -> int:
         wanted = name.strip().upper().replace("PASS", "pass")

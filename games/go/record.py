@@ -12,6 +12,7 @@ from games.contract.game import IllegalMove, Position
 from games.errors import UserError
 from games.go import board, rules
 from games.go.game import GoPosition, make
+from games.go.rule_sets import DEFAULT, RULE_SETS, recognised
 from games.jit.compiler import lean_kernel
 
 Move = tuple[int, str]  # the player (0 is Black), and a name such as "E5" or "pass"
@@ -58,9 +59,18 @@ class Record:
         match = re.fullmatch(r"([BW])\s*\+\s*(\d+(?:\.\d+)?)", self.result.upper())
         return None if match is None else float(match[2]) * (1 if match[1] == "B" else -1)
 
+    @property
+    def rules(self) -> str | None:
+        """The name of the rules that RU gives, if azero knows them."""
+        return recognised(self.info.get("RU", ""))
+
+    def under(self, rules: str | None) -> Self:
+        """The same game under those rules, if any are given."""
+        return replace(self, info={**self.info, "RU": RULE_SETS[rules.lower()].title}) if rules else self
+
     def start(self) -> GoPosition:
         """The board before the first move."""
-        empty = cast(GoPosition, make(self.size, self.komi).start())
+        empty = cast(GoPosition, make(self.size, self.komi, self.rules or DEFAULT).start())
         return _edited(empty, self.setup) if self.setup else empty
 
     def positions(self) -> list[GoPosition]:
@@ -96,10 +106,10 @@ class Record:
         names, line = position.game.names, position.line()
         moves, edits, expected = [], {}, 0
         for number, after in enumerate(line[1:], 1):
-            assert after.previous is not None and after.action is not None
+            assert isinstance(after.previous, GoPosition) and after.action is not None
             moves.append((after.previous.to_play, names[after.action]))
             expected = 1 - after.previous.to_play
-            if changes := _changes(after.previous._after(after.action), after):
+            if changes := _changes(after.previous.replay(*moves[-1]), after):
                 edits[number] = changes
         known: dict[str, Any] = {
             "size": position.game.rows,
@@ -108,7 +118,8 @@ class Record:
             "moves": tuple(moves),
             "edits": edits,
             "next_player": None if position.to_play == expected else position.to_play,
-            "result": result_of(position.score or 0) if position.over else "",
+            "result": result_of((position.score or 0) - position.compensation) if position.over else "",
+            "info": {} if position.rules == DEFAULT else {"RU": position.rule_set.title},
         }
         return cls(**known | fields)
 

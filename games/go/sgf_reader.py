@@ -1,9 +1,10 @@
 """From the bytes of an SGF file to the main line of each game, as servers and editors really write them."""
 
+import codecs
 import re
 import unicodedata
 from collections.abc import Iterator
-from encodings import normalize_encoding
+from contextlib import suppress
 from functools import cache
 from string import ascii_lowercase
 from typing import Any
@@ -18,15 +19,17 @@ from games.go.record import SHAPES, Edit, Move, Record, handicap_points
 MAX_NODES = 5_000  # on one game's main line
 INFO = ("BR", "WR", "BT", "WT", "DT", "EV", "RO", "PC", "GN", "GC", "RU", "OT", "SO", "US", "AN", "CP")
 
-UNMISTAKABLE = ("ascii", "utf_8", "utf_16")
-# The older encodings of Go files, each with the names that CA gives to it or to a part of it.
-ENCODINGS = {
-    "cp1252": ("iso_8859_1", "iso8859_1", "latin1", "latin_1", "windows_1252"),
-    "gb18030": ("gb2312", "gbk", "gb_2312", "cp936"),
-    "cp932": ("shift_jis", "sjis", "windows_31j"),
-    "cp949": ("euc_kr", "ks_c_5601_1987"),
-    "cp950": ("big5",),
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "cp932", "cp949", "cp950"]  # that Go files come in
+# Writers that name one of these use its superset.
+SUPERSETS = {
+    "utf-8": "utf-8-sig",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+    "big5": "cp950",
 }
+MAX_KOMI = 150
 # Fox writes komi in hundredths: of a stone under Chinese rules, of a point under Japanese.
 FOX_KOMI = {275: 5.5, 325: 6.5, 350: 7.0, 375: 7.5, 550: 5.5, 650: 6.5, 700: 7.0, 750: 7.5}
 
@@ -44,15 +47,14 @@ Node = Properties | str  # just "B[dd]", where that is all there is
 
 
 def decode(data: bytes) -> str:
-    """CA is often missing or stale, so it only chooses among the encodings that fit, after UTF-8."""
-    found = re.search(rb"CA\s*\[\s*([\w-]{1,30})\s*\]", data)
-    named = normalize_encoding(found[1].decode().lower()) if found else "utf_8"
-    named = next((whole for whole, parts in ENCODINGS.items() if named in parts), named)
-    allowed = [*UNMISTAKABLE, "latin_1", *(ENCODINGS if named == "utf_8" else [named])]
-    fits = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=100)
-    if not fits:
+    """In the encoding that CA names. Without one, in UTF-8, or else in the one that the library finds."""
+    named = re.search(rb"CA\s*\[\s*([\w-]{1,30})\s*\]", data)
+    with suppress(LookupError, UnicodeError):
+        encoding = codecs.lookup(named[1].decode() if named else "utf-8").name
+        return data.decode(SUPERSETS.get(encoding, encoding), "replace" if named else "strict")
+    if (found := charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=100).best()) is None:
         raise UserError("it is not text")
-    return str(max(fits, key=lambda fit: [name in fit.could_be_from_charset for name in ("utf_8", named)]))
+    return str(found)
 
 
 def games_in(data: bytes) -> Iterator[Record | UserError]:
@@ -135,10 +137,15 @@ def _moves(size: int) -> dict[str, Move]:
     }
 
 
+@cache
+def _codes(size: int) -> dict[str, str]:
+    return {name: code for code, name in points(size).items()}
+
+
 def _point_list(node: Properties, name: str, size: int) -> list[str]:
     """The points of a list in which `aa:cc` is a rectangle."""
     names, found = points(size), []
-    for value in dict.fromkeys(_values(node, name)):
+    for value in dict.fromkeys(each.strip() for text in _values(node, name) for each in text.split(",")):
         first, _, last = value.lower().partition(":")
         if names.get(first) == "pass":
             continue
@@ -162,15 +169,15 @@ def _komi(root: Properties, size: int) -> float:
     text = unicodedata.normalize("NFKC", _text(root, "KM") or _text(root, "KO"))[:40]
     if prose := re.search(r"(\d+)目(半)?", text):  # the Nihon Ki-in writes KO[黒6目半]
         text = prose[1] + (".5" if prose[2] else "")
-    elif not _text(root, "KM"):
+    elif not (_text(root, "KM") or re.search(r"\d", text)):
         return 0.0
     komi = float(text.replace(",", ".")) if re.fullmatch(r"[-+]?(\d+[.,]?|[.,]\d)\d*", text) else float("inf")
-    if komi in FOX_KOMI and ("foxwq" in "".join(root.get("AP", ())) or komi > size * size):
+    if komi in FOX_KOMI:
         komi = FOX_KOMI[int(komi)]
     elif komi % 0.5 == 0.25:  # Chinese records count stones, of two points each
         komi *= 2
-    if abs(komi) > size * size or komi % 0.5:
-        raise UserError(f"KM[{text[:20]}] is not a multiple of 0.5 that fits a {size}x{size} board")
+    if abs(komi) > min(size * size, MAX_KOMI) or komi % 0.5:
+        raise UserError(f"KM[{text[:20]}] is no possible komi on a {size}x{size} board")
     return komi
 
 
@@ -214,7 +221,7 @@ def _record(nodes: list[Node]) -> Record:
 
 def _play_through(nodes: list[Node], size: int) -> dict[str, Any]:
     """The fields of a Record that come from the nodes in order."""
-    known = _moves(size)
+    known, codes = _moves(size), _codes(size)
     moves: list[Move] = []
     placed: dict[int, dict[str, int | None]] = {}
     comments: dict[int, str] = {}
@@ -240,7 +247,8 @@ def _play_through(nodes: list[Node], size: int) -> dict[str, Any]:
                 value, *others = _values(node, name)
                 if others:
                     raise UserError(f"move {len(moves) + 1}: one node holds several moves")
-                add(f"{name}[{value.lower().replace('pass', '')}]")
+                code = codes.get(value.upper(), value.lower().replace("pass", ""))  # people type B[E5]
+                add(f"{name}[{code}]")
         if comment := "\n".join(line.rstrip() for text in _values(node, "C") for line in text.split("\n")):
             comments[len(moves)] = f"{comments.get(len(moves), '')}\n{comment}".strip()
         if found := _marks(node, size):

@@ -67,7 +67,7 @@ def test_bad_input_is_one_line_and_nothing_is_overwritten(analyze):
         (): "name an SGF file",
         ("missing.sgf",): "there is no file",
         ("~nobody-here/game.sgf",): "there is no file ~nobody-here",
-        ("big.sgf",): "19x19, and the network plays go5",
+        ("big.sgf", "checkpoint=othello"): "is a game of Go, and the network plays othello",
         ("none.sgf",): "no moves",
         ("none.sgf", "number=2"): "has no game 2",
         ("c3", "c3"): "move 2: cannot play 'c3'",

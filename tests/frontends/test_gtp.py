@@ -38,6 +38,7 @@ def agents(untrained):
 def talk(agents):
     def replies(*lines, size=9, **settings):
         """A new engine's reply to each line."""
+        agents(size).switch_to(games.make("go", size=size))
         output = io.BytesIO()
         connection = Connection(io.BytesIO("\n".join(lines).encode()), output)
         connection.serve(gtp.Engine(agents(size), EngineSettings(**settings), connection).commands)
@@ -81,14 +82,24 @@ def test_administration(talk):
     specified = """protocol_version name version known_command list_commands quit boardsize clear_board komi
         fixed_handicap place_free_handicap set_free_handicap play genmove undo time_settings time_left
         final_score final_status_list loadsgf reg_genmove showboard"""
-    assert set(listed[2:].split("\n")) == {*specified.split(), "lz-analyze", "lz-genmove_analyze"}
+    assert set(listed[2:].split("\n")) == {
+        *specified.split(),
+        "lz-analyze",
+        "lz-genmove_analyze",
+        "kgs-rules",
+        "kata-set-rules",
+    }
     assert talk("version", version="0.17") == ["= 0.17"]
 
 
-def test_only_the_networks_size_is_accepted(talk):
-    *replies, board = talk("boardsize 9", "play b e5", "boardsize 19", "boardsize 0", "showboard")
-    assert replies == ["=", "=", "? unacceptable size", "? unacceptable size"]
-    assert stones(board) == {"E5": "X"}
+def test_any_size_is_accepted_and_a_far_one_is_mentioned_once(talk, caplog):
+    sizes = [f"boardsize {size}" for size in (20, 0, 7, 19, 9, 19)]
+    *replies, move = talk(*sizes, "play b t19", "genmove w")
+    assert replies == ["? unacceptable size"] * 2 + ["="] * 5 and move.startswith("= ")
+    assert [message for message in caplog.messages if "weaker" in message] == [
+        "This network learned go9, and is weaker at go19."
+    ]
+    talk("boardsize 9")
 
 
 @pytest.mark.parametrize(
@@ -163,10 +174,9 @@ def test_loadsgf(talk, tmp_path, monkeypatch):
     for before, count in (("", 3), ("1", 0), ("3", 2), ("99", 3)):
         assert len(stones(talk(f"loadsgf a.sgf {before}", "showboard")[1])) == count
     assert talk("loadsgf a.sgf 2", "undo", "final_score") == ["=", "=", "= W+2.5"]
-    *replies, board = talk(
-        "play b a1", *(f"loadsgf {f}" for f in ("big.sgf", "bad.sgf", "no", ".")), "showboard"
-    )
-    assert replies[1:] == ["? cannot load file"] * 4
+    *replies, board = talk("play b a1", *(f"loadsgf {f}" for f in ("bad.sgf", "no", ".")), "showboard")
+    assert replies[1:] == ["? cannot load file"] * 3
+    assert talk("loadsgf big.sgf", "play w t19") == ["="] * 2
     assert stones(board) == {"A1": "X"}
 
 
@@ -362,3 +372,16 @@ def test_every_library_is_loaded_before_the_input_is_read(agents, tmp_path):
         cwd=tmp_path,
     )
     assert b"?" not in run.stdout and b"late: set()" in run.stderr, run.stderr
+
+
+@pytest.mark.parametrize("handicap", [["set_free_handicap B2 B4"], ["play b B2", "play w pass", "play b B4"]])
+def test_rules_decide_what_a_handicap_costs(talk, handicap):
+    walls = [f"play {colour} {col}{row}" for row in range(1, 6) for colour, col in ("wD", "bC")]
+    rules = [
+        line
+        for name in ("chinese", "aga", "tromp-taylor", "japanese")
+        for line in (f"kata-set-rules {name}", "final_score")
+    ]
+    replies = talk("komi 0.5", *handicap, *walls, *rules, "kgs-rules ing", size=5)
+    assert replies[-8:-1:2] == ["= B+2.5", "= B+3.5", "= B+4.5", "= B+2.5"]
+    assert replies[-1].startswith("? the rules must be")

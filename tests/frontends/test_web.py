@@ -185,7 +185,11 @@ def test_a_line_is_shown_as_far_as_it_can_be_played(go):
 
 def test_a_finished_game_is_scored(go, noughts):
     end = go.ask("position", "C3 pass pass")
-    assert (end["result"], end["value"], end["ownership"]) == ("Black wins by 17.5", 1, [1] * 25)
+    assert (end["result"], end["value"], end["ownership"]) == (
+        "Black wins by 17.5 under Chinese rules",
+        1,
+        [1] * 25,
+    )
     assert noughts.ask("position", "a1 b1 a2 b2 c3 b3")["result"] == "O wins"
     assert noughts.ask("position", "a1 b2 c1 b1 b3 a2 c2 c3 a3")["result"] == "A draw"
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import azero
 import games
 from azero.frontends.playing import judge
-from games import customs
+from games import customs, sgf
 from games.go import counting
 from games.go.endgame import mean_owners
 from games.rng import new_rng
@@ -31,6 +31,23 @@ O . O . O O O
 O O O O O O O
 X X X X X X X
 X . X . X X X"""
+# Black's three stones look like a killing shape, but White would capture them and join the outside.
+THREE_STONES = """
+. X . X . X .
+X X X X X X X
+X X X X O O O
+X O O X O . O
+O O X O O O O
+O . X O . O .
+O . X O O O O"""
+SEKI_WITH_EYES = """
+. X . O . O X
+X X X O O O X
+O O O X X X X
+. O O X . X X
+O O O X X X X
+. O O X . X .
+O O O X X X X"""
 SQUARE = """
 O O . X O . O
 O . X X O O O
@@ -126,7 +143,7 @@ def test_resuming_keeps_the_board_the_mover_and_a_ko():
 
 @given(st.integers(0, 9999), st.integers(0, 60), st.floats(-0.8, 1))
 def test_counts_add_up_and_a_pass_never_loses_as_it_stands(agent, seed, length, value):
-    rng, position = np.random.default_rng(seed), agent.game.start()
+    rng, position = np.random.default_rng(seed), under("tromp-taylor", agent.game.start())
     for _ in range(length):
         position = counting.resumed(position.play(rng.choice(position.legal_actions())))
     tally = counting.count(judge(agent), position)
@@ -134,5 +151,70 @@ def test_counts_add_up_and_a_pass_never_loses_as_it_stands(agent, seed, length, 
     analysis = "pass", value, agent.evaluate([position])[0].policy
     move = counting.choose_move(judge(agent), position, *analysis, as_it_stands=True)
     assert move in position.legal_moves()
-    if move == "pass" and counting._sensible(position):
+    own = {position.game.names[cell] for cell in np.flatnonzero(tally.owners == 1 - 2 * position.to_play)}
+    if move == "pass" and set(counting._sensible(position)) - own - set(tally.shared):
         assert position.score * (1 - 2 * position.to_play) > 0
+
+
+def test_a_seki_is_counted_as_one_and_is_neither_broken_nor_played_round():
+    position, network = board(THREE_STONES, komi=-5.5), azero.load("go9", seed=0)
+    tally = counting.count(judge(network), position)
+    assert (tally.dead, set(tally.shared), tally.margin) == ((), {"B1", "B2"}, 4.5)
+    for choice in ("B1", "A7"):
+        assert counting.choose_move(judge(network), position, *searched(position, choice, 0.1)) == "pass"
+    white = position.with_mover(1)  # who loses, but has hope
+    assert counting.choose_move(judge(network), white, *searched(white, "E2", 0.1)) == "pass"
+
+
+def test_one_stone_does_not_claim_the_board():
+    network = azero.load("go9", seed=0)
+    position = network.game.start().play("E5").play("pass")
+    assert counting.choose_move(judge(network), position, *searched(position, "C3", 0.9)) == "C3"
+
+
+def under(rules, position):
+    return position.with_komi(position.komi, rules)
+
+
+def test_territory_rules_count_prisoners_and_leave_dead_stones_where_they_are():
+    position = under("japanese", board(DEAD, komi=9))
+    assert counting.count(oracle("A3"), position).margin == 10 + 1 - 5 - 9
+    assert (
+        counting.choose_move(oracle("A3"), position, *searched(position, "B3", 0.5), as_it_stands=True)
+        == "pass"
+    )
+    captured = position.play("A2").play("pass").play("A4").play("pass").play("B3")
+    assert counting.count(oracle(), captured).margin == 7 + 1 - 5 - 9
+    assert counting.resumed(captured).komi == 9 + 8 - 6
+    assert "under Japanese rules" in customs.ending(oracle(), captured).text(captured.game)
+
+
+def test_the_eyes_of_a_seki_are_no_territory():
+    position = board(SEKI_WITH_EYES)
+    assert counting.count(oracle(), position).owners[0].tolist() == [1, 1, 0, -1, -1, -1, 1]
+    assert counting.count(oracle(), under("japanese", position)).owners[0].tolist() == [0, 1, 0, -1, 0, -1, 1]
+
+
+def test_suicide_is_replayed_only_where_the_rules_allow_it():
+    moves = ";B[aa];W[ca];B[ee];W[bb];B[de];W[ab];B[ba];W[cc])"
+    (record,) = sgf.parse(f"(;SZ[5]RU[NZ]{moves}".encode())
+    last = record.positions()[-1]
+    assert last.cells()[0].tolist() == [0, 0, 2, 0, 0] and last.ply == 8
+    assert sgf.parse(sgf.dumps(sgf.Record.from_position(last))) == [record]
+    with pytest.raises(games.IllegalMove, match="suicide"):
+        record.under("chinese").positions()
+
+
+def test_real_counted_games(outside_data):
+    network, kinds = judge(azero.load("go9", seed=0)), {}
+    for record in sgf.collect([outside_data / "go9" / "counted.sgf"]).records:
+        if (
+            not record.handicap and record.komi < 5
+        ):  # the server paid for a first move, and HA does not say so
+            continue
+        end = customs.ending(network, record.positions()[-1])
+        kinds.setdefault((record.rules, record.handicap > 0), []).append(
+            [end.margin == record.margin, end.winner == record.winner]
+        )
+    assert len(kinds) == 4
+    assert all((np.mean(each, 0) >= [0.85, 0.95]).all() for each in kinds.values())

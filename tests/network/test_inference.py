@@ -153,6 +153,16 @@ def test_a_network_refuses_another_game(untrained):
     path = untrained(games.make("go", size=5))
     with pytest.raises(ValueError, match="go5, not connect4"):
         azero.load(path, game=games.make("connect4"))
-    with pytest.raises(ValueError, match="go5, not go9"):
-        azero.load(path).analyze(games.make("go9").start())
+    with pytest.raises(ValueError, match="go5, not hex"):
+        azero.load(path).analyze(games.make("hex").start())
     assert checkpoints.read(path).matching_game().options == {"size": 5, "komi": 7.5}
+
+
+@pytest.mark.parametrize("size", [5, 13, 19])
+def test_a_go_network_plays_any_size_in_integers_as_it_does_in_floats(size):
+    position = games.make("go", size=size).start().play("C3").play("D4")
+    quick, exact = (azero.load("go9", inference=each, seed=0) for each in ("auto", "float"))
+    assert quick.evaluate([position], 8)[0].value == pytest.approx(
+        exact.evaluate([position], 8)[0].value, abs=0.1
+    )
+    assert quick.analyze(position, 30).ownership.shape == (size, size)

@@ -37,7 +37,7 @@ def test_a_plain_game():
         GAME.encode("utf-16"),
         GAME.encode("cp1252"),
         GAME.replace("FF[4]", "CA[ISO-8859-1]").encode("latin-1"),
-        GAME.replace("FF[4]", "CA[GB2312]").encode(),
+        GAME.replace("B[ee]", "B[E5]").encode(),
         GAME.replace("FF[4]", "CA[nonsense]").encode(),
         GAME.replace("\n", "  \r\n").replace(";", " \r\n; ").encode(),
         GAME.replace("B[]", "B[tt]").encode(),
@@ -75,6 +75,9 @@ def test_a_declared_encoding(name, label, codec):
         ("KM[3.75]", 7.5),
         ("KM[-1.5]", -1.5),
         ("KM[]", 0),
+        ("KM[325]AP[CGoban:3]", 6.5),
+        ("KO[7.5]", 7.5),
+        ("KO[]", 0),
         ("KO[黒6目半]", 6.5),
     ],
 )
@@ -265,3 +268,18 @@ def test_files_from_real_servers_and_editors(outside_data):
 def test_real_collections(outside_data):
     found = sgf.collect([outside_data / "go9" / name for name in ("pro.sgf", "goquest.sgf")], size=9)
     assert (len(found.records), found.duplicates, found.skipped) == (366 + 4556 - 2, 2, [])
+
+
+@pytest.mark.parametrize("komi", ["KM[300]", "KM[6.3]", "KO[7 or 8]"])
+def test_an_impossible_komi_is_refused(komi):
+    with pytest.raises(UserError, match="no possible komi"):
+        one(f"(;SZ[19]{komi};B[pp])")
+
+
+def test_one_bad_byte_spoils_only_itself():
+    record = one("(;CA[UTF-8]PB[古力]PW[José]C[a".encode() + b"\xff];B[pd])")
+    assert (record.names, record.comments[0], len(record.moves)) == (("古力", "José"), "a\ufffd", 1)
+
+
+def test_points_with_commas_between_them():
+    assert one("(;SZ[9]AB[cc, gg];W[ee])") == one("(;SZ[9]AB[cc][gg];W[ee])")

@@ -364,3 +364,10 @@ def test_a_trained_network_waits_for_games_then_learns_gently_and_so_does_a_fini
     monkeypatch.setattr(learner, "NOVICE_SAMPLES", first / 4)
     selfplay("run.games=48")
     assert seen[-1] == 0.5
+
+
+def test_run_from_crosses_sizes_in_go(selfplay):
+    small = selfplay("game=go", "game.size=4", "run.games=8")
+    large = selfplay("game=go", "game.size=5", "run.games=8", "run.from=run", folder="large")
+    assert same(checkpoints.read(checkpoints.in_run(large)[0]).weights, newest(small).weights)
+    assert newest(large).game["label"] == "go5"

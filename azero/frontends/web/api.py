@@ -17,7 +17,6 @@ from azero.frontends import playing
 from azero.frontends.review import MISTAKE, review
 from azero.frontends.web.networks import Networks, Source
 from azero.frontends.web.records import NOTHING, Json, line_of, read_upload, take, take_player, take_texts
-from azero.network.settings import shape_of
 from azero.search.player import Analysis, Budget
 from games import IllegalMove, Position, customs
 from games.errors import UserError
@@ -75,7 +74,7 @@ class Api:
         with self._agent(body) as agent:
             start = game.start()
             playing.best_move(agent, start, agent.analyze(start, 2))
-            owned = shape_of(game, agent.checkpoint.net).ownership
+            owned = agent.inference.shape.ownership
         return {
             "rows": game.rows,
             "cols": game.cols,
@@ -171,7 +170,9 @@ class Api:
         for source in (in_use, *self.networks.sources.values()):
             if source.game.label == label:
                 return record | {"source": source.name}
-        raise UserError(f"the file is a game of {label}, and none of this server's networks plays that")
+        raise UserError(
+            f"the file is a game of {label}, and this server has no such board; start one with game.size"
+        )
 
     def save(self, body: Json) -> Json:
         position, result = self._position(body), take(body, "result", str, NOTHING) or ""

@@ -66,6 +66,7 @@ def line_of(game: Game, body: Json) -> list[Position]:
         ),
         edits={number: edits for number, move in enumerate(moves, 1) if (edits := _stones(move, "edits"))},
         next_player=take_player(setup, "first") if mover is None and not moves else mover,
+        info={"RU": take(setup, "rules", str, NOTHING) or str(game.options.get("rules", ""))},
     ).positions()
     # A record may go on after two passes.
     return [*line[:-1], line[-1] if mover is None else line[-1].with_mover(mover)]
@@ -90,7 +91,12 @@ def read_upload(data: bytes, number: int, game: Game) -> tuple[str, Json]:
     first = record.positions()[0]
     return first.game.label, {
         "games": number + sum(1 for _ in found),
-        "setup": {"komi": record.komi, "stones": _stones_json(record.setup), "first": first.to_play},
+        "setup": {
+            "komi": first.komi,
+            "rules": record.rules,
+            "stones": _stones_json(record.setup),
+            "first": first.to_play,
+        },
         "moves": [
             {
                 "move": name,
