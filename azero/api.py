@@ -38,9 +38,8 @@ class Run:
     def ratings(self) -> np.recarray:
         """The Elo curve, oldest first, with the fields checkpoint, minutes, games, elo and margin."""
         fields = [("checkpoint", "U7"), ("minutes", float), ("games", int), ("elo", float), ("margin", float)]
-        return np.array(Ladder.of(self._folder, self._folder.newest_state()[0]).curve(), fields).view(
-            np.recarray
-        )
+        curve = Ladder.of(self._folder, self._folder.newest_state()[0]).curve()
+        return np.array(curve, fields).view(np.recarray)
 
     def samples(self, count: int, seed: int | None = None) -> Batch:
         """Positions drawn from the stored self-play games, as the learner gets them.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from importlib.util import decode_source
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -20,13 +21,7 @@ class Sources(NamedTuple):
 
     @classmethod
     def named_in(cls, settings: Any) -> Self:
-        paths = (
-            settings.net.path,
-            settings.train.loss_path,
-            settings.train.optimizer_path,
-            settings.search.path,
-        )
-        return cls(*map(read_source, PATHS, paths))
+        return cls(*(read_source(path, attrgetter(path)(settings)) for path in PATHS))
 
 
 def read_source(setting: str, path: str | Path | None) -> str | None:

@@ -27,12 +27,10 @@ SLICE_SECONDS = 5
 
 class StandIn:
     def __init__(self, episodes):
-        self.games = [episodes.between(g, g + 1) for g in range(episodes.games)]
+        self.episodes = episodes
 
     def work(self, task, weights):
-        return Report(
-            seconds=task.seconds, games=[(game, task.version) for game in self.games], back_end="none"
-        )
+        return Report(task.seconds, self.episodes, [task.version] * self.episodes.games, back_end="none")
 
 
 class Replaying(RayRuntime):

@@ -34,7 +34,7 @@ def selfplay(stored, game):
         for worker, checkpoint, own in zip(workers, stored, reports, strict=True):
             own.append(worker.work(Play(0, SECONDS), checkpoint.to_bytes()))
     speeds = [sum(r.simulations for r in own[1:]) / sum(r.seconds for r in own[1:]) for own in reports]
-    return speeds, concatenate([game for report in reports[1] for game, _ in report.games])
+    return speeds, concatenate([r.episodes for r in reports[1] if r.episodes is not None])
 
 
 def sampling(net, game, episodes):

@@ -47,10 +47,8 @@ class Pipeline:
         self.settings, self.folder, self.show = settings, folder, show
         self.game, self.device = settings.game.make(), hardware.choose_device(settings.device)
         self.shape, self.workers = shape_of(self.game, settings.net), settings.workers or hardware.cores()
-        self.sources, self.turns = (
-            Sources.named_in(settings),
-            self.encoder().actions[0],
-        )  # (symmetries, actions)
+        self.sources = Sources.named_in(settings)
+        self.turns = self.encoder().actions[0]  # (symmetries, actions)
         path = folder.path / RESULTS
         try:
             self.results: dict[str, Figures] = json.loads(path.read_bytes()) if path.exists() else {}

@@ -76,13 +76,6 @@ def from_records(
     ), skipped
 
 
-def chosen(episodes: Episodes, keep: np.ndarray) -> Episodes:
-    """The games for which `keep` is true."""
-    moves = keep.repeat(episodes.lengths)
-    masks = [keep] * 6 + [moves] * 3 + [moves.repeat(episodes.counts)] * 2
-    return Episodes(*(column[mask] for column, mask in zip(episodes, masks, strict=True)))
-
-
 def split(episodes: Episodes, share: float, turns: np.ndarray) -> tuple[Episodes, Episodes]:
     """The games to train on, and about `share` of them held out. `turns` is (symmetries, actions).
 
@@ -94,7 +87,7 @@ def split(episodes: Episodes, share: float, turns: np.ndarray) -> tuple[Episodes
     held = draws < share * 2**32
     if not episodes.counts[held.repeat(episodes.lengths)].any():  # so few games that the draw missed them all
         held[draws.argmin()] = True
-    parts = chosen(episodes, ~held), chosen(episodes, held)
+    parts = episodes.where(~held), episodes.where(held)
     if not all(part.rows for part in parts):
         raise UserError(f"{episodes.games} games are too few to train on some and hold out others")
     return parts

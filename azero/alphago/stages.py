@@ -105,8 +105,8 @@ def _demonstrate(run: Pipeline, stage: Stage) -> None:
             task = Play(0, seconds=0.5, games=0 if counters.games else 8)
             for report in run.together([partial(worker.work, task, None) for worker in workers]):
                 counters.evaluations += report.evaluations
-                for game, _ in report.games:
-                    stage.add(game)
+                if report.episodes is not None:
+                    stage.add(report.episodes)
 
 
 def _test(evaluator: Evaluator, replay: Replay, count: int) -> Figures:
@@ -304,7 +304,7 @@ def value(run: Pipeline) -> Figures:
             plan = value_plan(2 * BATCH * run.workers, game.area, game.max_length, source.rng)
             episodes = run.play(policies, *plan, source.rng)
             source.counters.evaluations += len(episodes.actions)
-            source.add(examples.chosen(episodes, plan[1].argmax(1) < episodes.lengths))
+            source.add(episodes.where(plan[1].argmax(1) < episodes.lengths))
 
     def no_policy(batch: Batch) -> Batch:
         return batch._replace(policy=np.zeros_like(batch.policy))

@@ -82,10 +82,8 @@ def _entrants(run: Pipeline, whole: Checkpoint, zero: Checkpoint) -> dict[str, E
         return agent
 
     search = partial(replace, run.settings.search, name="apv")
-    tree_policy, sharper = (
-        WithTreePolicy(Stage(run, "rollout").arrays["fit"][:, 0]),
-        run.network("reinforcement"),
-    )
+    tree_policy = WithTreePolicy(Stage(run, "rollout").arrays["fit"][:, 0])
+    sharper = run.network("reinforcement")
     players: dict[str, Any] = {name: (whole, search(lam=lam), timed, None) for lam, name in SWEEP.items()}
     players |= {name: (whole, search(lam=lam), timed, tree_policy) for lam, name in WITHOUT_POLICY.items()}
     players["policy"] = whole, search(), Budget(simulations=0), None

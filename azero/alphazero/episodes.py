@@ -50,6 +50,12 @@ class Episodes(NamedTuple):
         cuts = [slice(start, stop)] * 6 + [moves] * 3 + [entries] * 2
         return Episodes(*(column[cut] for column, cut in zip(self, cuts, strict=True)))
 
+    def where(self, keep: np.ndarray) -> "Episodes":
+        """The games for which `keep` is true."""
+        moves = keep.repeat(self.lengths)
+        masks = [keep] * 6 + [moves] * 3 + [moves.repeat(self.counts)] * 2
+        return Episodes(*(column[mask] for column, mask in zip(self, masks, strict=True)))
+
 
 def concatenate(parts: Sequence[Episodes]) -> Episodes:
     return Episodes(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))

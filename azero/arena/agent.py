@@ -76,16 +76,12 @@ class Agent(Player):
         """`inference` is as `net.inference`. A `method` replaces the one that the checkpoint names."""
         self.checkpoint, self.name, self._seed = checkpoint, name, seed
         self.method, self._search = method or methods.named(checkpoint.method), search or SearchSettings()
-        self._running = {
-            "device": device,
-            "threads": threads,
-            "precision": inference,
-            "source": network_source,
-        }
+        options = {"device": device, "threads": threads, "precision": inference, "source": network_source}
+        self._new_inference = partial(self.method.inference, **options)
         self._take_up(game)
 
     def _take_up(self, game: Game) -> None:
-        self.game, self.inference = game, self.method.inference(self.checkpoint.shape(game), **self._running)
+        self.game, self.inference = game, self._new_inference(self.checkpoint.shape(game))
         self.inference.load(self.checkpoint.fitted(game))
         self.configure(self._search)
         if abs(game.rows - self.checkpoint.probe.shape[1]) > NEAR_SIZE:

@@ -132,7 +132,8 @@ def _random_line(game: Game, moves: int, rng: np.random.Generator) -> Position |
     position = game.start()
     for _ in range(moves):
         legal = position.legal_actions()
-        choices = [action for action in legal if game.clicks(action)] or legal
+        on_board = [action for action in legal if game.clicks(action)]
+        choices = [action for action in legal if action in game.fair_moves] or on_board or legal
         position = position.play(choices[rng.integers(len(choices))])
         if position.over:
             return None

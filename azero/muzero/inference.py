@@ -48,9 +48,8 @@ class LatentInference(Inference):
         return self._imagined(self.dynamics.run(marked))
 
     def _imagined(self, named: Mapping[str, np.ndarray]) -> Imagined:
-        again = (
-            np.einsum("ij,j->i", named["hidden"], self._again[0][0]) + self._again[1]
-        )  # BLAS wakes threads
+        weights, bias = self._again
+        again = np.einsum("ij,j->i", named["hidden"], weights[0]) + bias  # not BLAS, which wakes threads
         return Imagined(as_outputs(named), _as_bytes(named["features"]), again)
 
     def load(self, checkpoint: Checkpoint) -> None:

@@ -24,11 +24,8 @@ class MuZero(Method):
         if net.channels < 2 * marks:
             raise UserError(f"net.channels must be at least {2 * marks} for MuZero in {game.label}")
         dynamics = tower(net.dynamics_blocks or -(-net.blocks // 2), net.channels)
-        layers = (
-            *shape_of(game, net).layers,
-            *(each._replace(name=DYNAMICS + each.name) for each in dynamics),
-        )
-        return shape_of(game, net, layers)
+        renamed = (each._replace(name=DYNAMICS + each.name) for each in dynamics)
+        return shape_of(game, net, (*shape_of(game, net).layers, *renamed))
 
     def module(self, checkpoint: Checkpoint, shape: Shape, source: str | None) -> Any:
         from azero.muzero.networks import Networks

@@ -135,15 +135,12 @@ class LatentMCTS(MCTS):
 
     def attach(self, boards: Boards, batch: int, shortlist: bool = False, lookahead: bool = False) -> None:
         super().attach(boards, batch, shortlist)
-        game, latents = (
-            self.game,
-            np.empty((batch, self.game.rows, self.game.cols, self.model.channels), np.uint8),
-        )
+        game = self.game
+        latents = np.empty((batch, game.rows, game.cols, self.model.channels), np.uint8)
+        below = self.leaves._replace(counters=np.zeros(3, np.int64), waiting=np.zeros(batch, LEAF))
         self._work = LatentLeaves(
             self.leaves,
-            self.leaves._replace(
-                counters=np.zeros(3, np.int64), waiting=np.zeros(batch, LEAF), planes=latents
-            ),
+            below._replace(planes=latents),
             np.zeros(len(boards.plies), np.int32),
             action_codes(game.action_planes, game.extra_actions),
             game.action_planes * game.area,
@@ -151,10 +148,8 @@ class LatentMCTS(MCTS):
 
     def step(self, per_tree: int, most_nodes: int) -> None:
         self.simulate(self.forest, self._work, per_tree, most_nodes)
-        for network, leaves in (
-            (self.model.represent, self._work.roots),
-            (self.model.imagine, self._work.below),
-        ):
+        model, work = self.model, self._work
+        for network, leaves in (model.represent, work.roots), (model.imagine, work.below):
             if len(inputs := self.take_batch(leaves)):
                 (p, v, score, _), latent, again = self.ask(network, inputs)
                 _grow(self.forest, leaves, p, v, latent, again)

@@ -85,7 +85,8 @@ def figures(
         settings, play=replace(settings.play, parallel=1), search=replace(settings.search, simulations=2)
     )
     report = Worker(Spec(game, hurried, Sources(), device), [0]).work(Play(0, games=1), weights)
-    state.add(report.games[0][0])
+    assert report.episodes is not None
+    state.add(report.episodes)
     rng, batch = np.random.default_rng(0), settings.train.batch or 1
     for precision in ["float32"] + ["bfloat16"] * has_bfloat16(device):
         learner = Learner(state.shape, replace(settings.train, precision=precision), Sources(), device, 0)

@@ -105,7 +105,7 @@ class Pool:
                     reports.append(self.runtime.result(slot.tasks[0][0]))
                     slot.tasks.popleft()
                     slot.since, slot.started = now, True
-                    slot.failures *= not reports[-1].games  # only a finished game shows it is well
+                    slot.failures *= reports[-1].episodes is None  # only a finished game shows it is well
                 if slot.tasks and now - slot.since > (limit := self._limit(slot)):
                     raise WorkerLost(f"it gave no answer for {limit:.0f} seconds")
             except UserError:  # it would be the same on any worker

@@ -5,7 +5,6 @@ from math import inf
 
 import numpy as np
 
-from azero.alphazero.episodes import concatenate
 from azero.runs.ladder import shipped_rival
 from azero.runs.loop import Loop, Show
 from azero.runs.monitor import RECENT_GAMES, Monitor
@@ -20,12 +19,8 @@ CHECKPOINTS = 20  # in a run of moderate length
 
 class Scheduler:
     def __init__(self, state: Training, runtime: Runtime, spec: Spec, show: Show) -> None:
-        self.state, self.settings, self.counters, self.ladder = (
-            state,
-            state.settings,
-            state.counters,
-            state.ladder,
-        )
+        self.state, self.settings = state, state.settings
+        self.counters, self.ladder = state.counters, state.ladder
         self.counters.starts += 1
         seed = [self.settings.seed, self.counters.starts, self.counters.games]
         self._rng, self._show, self._published = np.random.default_rng(seed), show, self.counters.steps
@@ -135,10 +130,14 @@ class Scheduler:
         counters.evaluations += report.evaluations
         counters.worker_seconds += report.seconds
         counters.inference_seconds += report.inference_seconds
-        fresh = [game for game, version in report.games if version >= oldest]
-        counters.dropped += len(report.games) - len(fresh)
-        if wanted := fresh[: max(0, (self.settings.run.games or 2**62) - counters.games)]:
-            self.state.add(episodes := concatenate(wanted))
+        if report.episodes is None:
+            return
+        fresh = np.array(report.versions) >= oldest
+        wanted = fresh & (counters.games + fresh.cumsum() <= (self.settings.run.games or inf))
+        counters.dropped += int((~fresh).sum())
+        if wanted.any():
+            episodes = report.episodes if wanted.all() else report.episodes.where(wanted)
+            self.state.add(episodes)
             self.monitor.note_games(episodes)
             counters.games += episodes.games
             counters.positions += episodes.rows

@@ -50,8 +50,8 @@ def read_games(folder: RunFolder, name: str, game: Game) -> Episodes:
 
 
 def stored_games(folder: RunFolder, game: Game) -> list[Episodes]:
-    """The games in another run's replay files. That run is only read."""
-    return [read_games(folder, path.name, game) for path in folder.files("replay")]
+    """The games in another run's replay files. That run is only read, and may still be training."""
+    return [read_games(folder, path.name, game) for path in folder.files("replay") if path.exists()]
 
 
 class State:

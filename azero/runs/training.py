@@ -42,10 +42,8 @@ class Training(State):
         self.settings, self.sources, self.device = settings, sources, device
         self.method, self.description = methods.named(settings.method), describe_game(game)
         self.shape, self.replay = self.method.shape(game, settings.net), self.method.replay(game, settings)
-        timed = not settings.in_turns
-        self.learner = self.method.learner()(
-            self.shape, settings.train, sources, device, settings.seed, timed
-        )
+        learner, timed = self.method.learner(), not settings.in_turns
+        self.learner = learner(self.shape, settings.train, sources, device, settings.seed, timed)
         super().__init__(RunFolder(path), game, self.learner)
         self.ladder = Ladder()
 
@@ -53,11 +51,9 @@ class Training(State):
         return len(self.replay)
 
     def header(self) -> dict[str, Any]:
-        header = super().header()
-        return header | {
-            "ladder": vars(self.ladder),
-            "replay": header["replay"] | {"total": self.replay.total},
-        }
+        header = super().header() | {"ladder": vars(self.ladder)}
+        header["replay"]["total"] = self.replay.total
+        return header
 
     def add(self, episodes: Episodes) -> None:
         self.replay.add(episodes)
@@ -70,9 +66,10 @@ class Training(State):
         # People share checkpoints, so the settings go in without this machine's paths and addresses.
         del settings["runtime"], settings["run"]["dir"], settings["run"]["from"]
         for group in (each for each in settings.values() if isinstance(each, dict)):
-            for name in [name for name in group if name.endswith("path")]:
-                del group[name]
-        counts = {name: getattr(counters, name) for name in ("games", "steps", "evaluations")}
+            group |= {name: "FILE" for name, path in group.items() if name.endswith("path") and path}
+        progress = {name: getattr(counters, name) for name in ("games", "steps", "evaluations")}
+        progress["minutes"] = counters.seconds / 60
+        progress["samples"] = counters.inherited + self._samples_in(counters.steps)
         return Checkpoint(
             self.method.name,
             self.description,
@@ -81,11 +78,7 @@ class Training(State):
             self.learner.weights(),
             probe_of(self.game, self.replay, counters.steps),
             kind="tower" if self.sources.network is None else "file",
-            progress={
-                "minutes": counters.seconds / 60,
-                "samples": counters.inherited + self._samples_in(counters.steps),
-                **counts,
-            },
+            progress=progress,
             notes={"settings": settings},
         )
 
@@ -100,21 +93,27 @@ class Training(State):
         if newest is not None and not header:
             log.warning("%s has no saved state, so it goes on from its newest checkpoint.", self.folder.path)
             self._go_on_from(newest)
+        self.replay.total = header["replay"]["total"] if header else self.replay.total
         if parts:
-            held, counted = concatenate(parts), header.get("replay", {}).get("total", 0)
-            played = counted or held.rows * self.counters.games // held.games
+            held = concatenate(parts)
+            played = self.replay.total or held.rows * self.counters.games // held.games
             self.replay.total = max(0, played - held.rows)
             self.replay.add(held)
-        last = max(ladder.places, default="")
-        lost = last and last not in self.folder.checkpoint_names()
-        if lost and ladder.places[last]["steps"] == self.counters.steps:
-            log.warning("Writing checkpoint %s again, from the saved state.", last)
-            self.checkpoint().write(self.folder.checkpoint_path(last))
+        self._rewrite_last_checkpoint()
         if ladder.best not in (names := self.folder.checkpoint_names()):
             ladder.best = max(names, default=None)
         settled = ladder.places[ladder.finals[-1]]["steps"] if ladder.finals else 0
         self.learner.experience = self.counters.inherited + self._samples_in(settled)
         return bool(header or ladder.places)
+
+    def _rewrite_last_checkpoint(self) -> None:
+        """If it is lost, and the state has its very weights."""
+        last = max(self.ladder.places, default=None)
+        if last is None or last in self.folder.checkpoint_names():
+            return
+        if self.ladder.places[last]["steps"] == self.counters.steps:
+            log.warning("Writing checkpoint %s again, from the saved state.", last)
+            self.checkpoint().write(self.folder.checkpoint_path(last))
 
     def _samples_in(self, steps: float) -> int:
         return int(steps) * (self.settings.train.batch or 1)
@@ -161,7 +160,5 @@ class Training(State):
             if not parts:
                 raise UserError(f"run.from: {other.path} has no replay, and {error}") from error
             self.counters.positions = count
-            log.info(
-                "Starting a new network on %d positions of %s, whose own does not fit.", count, other.path
-            )
+            log.info("Starting a new network on %d positions of %s: its own does not fit.", count, other.path)
         self._note_sound()

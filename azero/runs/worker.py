@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from azero import hardware, methods
-from azero.alphazero.episodes import Episodes
+from azero.alphazero.episodes import Episodes, concatenate
 from azero.alphazero.selfplay import SelfPlay
 from azero.alphazero.settings import Settings
 from azero.arena.agent import Agent, new_search
@@ -60,7 +60,8 @@ class Matches:
 @dataclass
 class Report:
     seconds: float = 0.0
-    games: list[tuple[Episodes, float]] = field(default_factory=list)  # each with its moves' mean version
+    episodes: Episodes | None = None
+    versions: list[float] = field(default_factory=list)  # of each game: the mean over its moves
     simulations: int = 0
     evaluations: int = 0
     inference_seconds: float = 0.0
@@ -93,9 +94,8 @@ class Worker:
         )
         if network:
             self.inference.load(network)
-        mcts = new_search(
-            method, game, settings.net.inputs, self.inference, settings.search, spec.sources.selection
-        )
+        inputs, rule = settings.net.inputs, spec.sources.selection
+        mcts = new_search(method, game, inputs, self.inference, settings.search, rule)
         self.selfplay = SelfPlay(mcts, settings.play, seed)
 
     def work(self, task: Play | Matches, weights: bytes | None) -> Report:
@@ -119,11 +119,12 @@ class Worker:
         """A user's rules may raise, or never return. The checker then tries the positions that they had."""
         future: Future[Report] = Future()
         threading.Thread(target=settle, args=(future, job), daemon=True).start()
-        checked, count = None, self.selfplay.simulations
+        checked, count = False, self.selfplay.simulations
         while not wait([future], STUCK_SECONDS).done:
-            if count == (count := self.selfplay.simulations) != checked:
+            before, count = count, self.selfplay.simulations
+            if count == before and not checked:
                 self._check_lines()
-                checked = count
+            checked = count == before
         if future.exception():
             self._check_lines()
         return future.result()
@@ -139,7 +140,8 @@ class Worker:
         while (len(ended) < task.games or time.perf_counter() < deadline) and not self.stop.is_set():
             ended += selfplay.step()
         return Report(
-            games=[(game, task.version - age) for game, age in ended],
+            episodes=concatenate([game for game, _ in ended]) if ended else None,
+            versions=[float(task.version - age) for _, age in ended],
             simulations=selfplay.simulations - simulations,
             evaluations=mcts.evaluations - evaluations,
             inference_seconds=mcts.seconds - seconds,

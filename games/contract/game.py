@@ -65,6 +65,7 @@ class Game:
     static_planes: int | None = None  # how many leading planes need no reading ahead; default all
     symmetries: tuple[Symmetry, ...] = ()  # besides the identity
     second_view: Symmetry | None = None  # turns the board so that player 1 faces the way player 0 does
+    fair_moves: frozenset[int] = frozenset()  # the actions that a match's random openings prefer
     any_size: bool = False  # a network for one size of board makes sense of the others; built-in games only
     vary: Callable[[np.ndarray, np.random.Generator], None] | None = None  # alters a training game's params
 

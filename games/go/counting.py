@@ -20,16 +20,13 @@ HEAD_WEIGHT = 0.5  # beside the playouts' 1: a network that has trained for minu
 DOUBT = 0.4  # a point's owner is in doubt under this much
 HOPELESS, WINNING = -0.9, 0.5  # values of a search
 
-Judge = Callable[
-    [Sequence[GoPosition]], list[np.ndarray | None]
-]  # a network's expected owners, if it has any
+# A network's expected owners, if it has any.
+Judge = Callable[[Sequence[GoPosition]], list[np.ndarray | None]]
 
 
 @dataclass(frozen=True)
 class Count:
-    margin: (
-        float  # Black's lead under the position's rules, with komi, once the dead stones are off the board
-    )
+    margin: float  # Black's lead by the position's rules, with komi, once the dead stones are off
     dead: tuple[str, ...]
     seki: tuple[str, ...]  # living stones beside a liberty that neither side can fill
     shared: tuple[str, ...]  # those liberties
@@ -45,10 +42,8 @@ def resumed(position: GoPosition) -> GoPosition:
         position = _for_each_mover(position)[position.to_play]
     if not (extra := position.compensation):
         return position
-    size, area = position.game.rows, position.game.area
-    return replace(
-        position, params=np.array([size, 2 * np.clip(position.komi + extra, -area, area)], np.int64)
-    )
+    komi = np.clip(position.komi + extra, -position.game.area, position.game.area)
+    return replace(position, params=np.array([position.game.rows, 2 * komi], np.int64))
 
 
 def count(judge: Judge, position: GoPosition) -> Count:
@@ -80,9 +75,7 @@ def choose_move(
         return PASS
     lead = sign * _count(position, expected - sign * DOUBT / 2).margin  # close calls go against us
     if lead > 0 and move in tally.shared:  # it would break a seki that we can afford to keep
-        move = max(
-            {PASS, *tally.open_points} & set(policy), key=lambda each: (each != PASS, policy[each], each)
-        )
+        move = max(filter(policy.__contains__, tally.open_points), key=policy.__getitem__, default=PASS)
     if move != PASS and not settled:
         return move
     if as_it_stands and not territory:
@@ -93,11 +86,8 @@ def choose_move(
     useless = own if settled and not tally.dead else set()  # filling these cannot save a lost game
     if move != PASS:
         return PASS if move in useless else move
-    return max(
-        (each for each in _sensible(position) if each not in {*useless, *tally.shared}),
-        key=policy.__getitem__,
-        default=PASS,
-    )
+    choices = [each for each in _sensible(position) if each not in useless and each not in tally.shared]
+    return max(choices, key=policy.__getitem__, default=PASS)
 
 
 def _certain(position: GoPosition, tally: Count, opinions: np.ndarray) -> bool:
@@ -108,9 +98,8 @@ def _certain(position: GoPosition, tally: Count, opinions: np.ndarray) -> bool:
         held = not claimed.any() or (expected * owners)[claimed].mean() >= DOUBT
         return bool(held) and all(abs(life) >= DOUBT for _, life in _lives(position, expected))
     views = np.vstack([expected, opinions[2:]])  # the head can veto the playouts, except on a seki
-    return bool(
-        (views * owners >= DOUBT)[:, (owners != 0) & ~np.isin(position.game.names[:-1], tally.seki)].all()
-    )
+    judged = (owners != 0) & ~np.isin(position.game.names[:-1], tally.seki)
+    return bool((views * owners >= DOUBT)[:, judged].all())
 
 
 def _for_each_mover(position: GoPosition) -> list[GoPosition]:

@@ -1,8 +1,9 @@
 """Go as a Game, and its positions, which have what GTP and game records need beyond the rules."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise, takewhile
 from typing import Self
 
 import numpy as np
@@ -41,6 +42,8 @@ def _make(size: int, komi: float, rule_set: str) -> Game:
     if not abs(komi) <= area or 2 * komi != round(2 * komi):
         raise UserError(f"game.komi must be a multiple of 0.5 from -{area} to {area}, not {komi}")
     rows = tuple(str(size - row) for row in range(size))
+    edge = min(2, max(0, (size - 5) // 2))  # a first move on these outer lines all but loses the game
+    inner = range(edge, size - edge)
     return Game(
         name="go",
         label=f"go{size}",
@@ -69,6 +72,7 @@ def _make(size: int, komi: float, rule_set: str) -> Game:
         plain_planes=planes.PLAIN_PLANES,
         static_planes=planes.STATIC_PLANES,
         symmetries=all_symmetries(size, size, extras=1),
+        fair_moves=frozenset(row * size + col for row in inner for col in inner),
         any_size=True,
         vary=vary_komi,
         move_name=lambda action: "pass" if action == area else COLUMNS[action % size] + rows[action // size],
@@ -99,14 +103,14 @@ class GoPosition(Position):
         if first.any():
             stones = 0 if (first == board.WHITE).any() else np.count_nonzero(first)
         else:
-            stones = movers.index(1) if 1 in movers else len(movers)
-            stones *= movers[stones : stones + 2] != [1, 1]  # if White plays twice too, it is a set-up
+            stones = len(list(takewhile(lambda mover: mover == 0, movers)))
+            stones *= next(movers, 0) == 0  # if White at once plays twice too, it is a set-up
         return int(stones) if stones >= 2 else 0
 
-    def _movers(self) -> list[int]:
+    def _movers(self) -> Iterator[int]:
         """Who played each stone."""
-        steps = zip(self.line(), self.actions, strict=False)
-        return [position.to_play for position, action in steps if action != self.game.area]
+        steps = pairwise(self.line())
+        return (int(before.state[board.MOVER]) for before, after in steps if after.action != self.game.area)
 
     @property
     def compensation(self) -> int:
@@ -117,12 +121,9 @@ class GoPosition(Position):
         if not self.rule_set.territory:
             unpaid = self.rule_set.unpaid_stones
             return 0 if unpaid is None else max(0, self.handicap - unpaid)
-        first, movers = self.line()[0].cells(), self._movers()
-        return (
-            movers.count(0)
-            - movers.count(1)
-            + int((first == board.BLACK).sum() - (first == board.WHITE).sum())
-        )
+        first = self.line()[0].cells()
+        set_up = np.count_nonzero(first == board.BLACK) - np.count_nonzero(first == board.WHITE)
+        return int(set_up) + sum(1 - 2 * mover for mover in self._movers())
 
     def with_komi(self, komi: float, rules: str | None = None) -> Self:
         game = make(self.game.rows, komi, rules or self.rules)

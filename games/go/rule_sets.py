@@ -8,9 +8,7 @@ class RuleSet(NamedTuple):
     title: str  # as SGF's RU has it
     spellings: str  # a pattern for what else files and GUIs call it
     territory: bool = False  # it counts territory and prisoners, not area
-    unpaid_stones: int | None = (
-        None  # White gets a point for each handicap stone but so many; None pays nothing
-    )
+    unpaid_stones: int | None = None  # White gets a point for each handicap stone past these; None: nothing
     suicide: bool = False  # of several stones, which azero accepts and never plays
 
 

@@ -90,6 +90,17 @@ def test_openings_grow_once_the_short_ones_run_out():
     assert drawn[0].ply == 2 < drawn[-1].ply
 
 
+@pytest.mark.parametrize(("size", "edge"), [(5, 0), (7, 1), (9, 2), (19, 2)])
+def test_go_openings_keep_off_the_outer_lines(size, edge):
+    drawn = itertools.islice(openings(games.make("go", size=size), seed=0), 200)
+    lines = {line for each in drawn for action in each.actions for line in divmod(action, size)}
+    assert lines == set(range(edge, size - edge))
+
+
+def test_a_long_go_opening_goes_on_past_the_inner_points():
+    assert next(openings(games.make("go"), seed=0, moves=50)).ply == 50
+
+
 def test_a_tiny_game_still_has_openings():
     assert [start.position.ply for start in paired_starts(toy_game.make(1), 4, seed=0)] == [0] * 4
     with pytest.raises(UserError, match="opening=9"):

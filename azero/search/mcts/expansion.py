@@ -21,7 +21,6 @@ from azero.search.mcts.tree import (
     tree_of,
 )
 from games.contract import rules
-from games.errors import UserError
 from games.jit.compiler import copy_into, flat_view, inline_kernel, lean_kernel
 from games.rng import hash_words, random_below
 
@@ -85,9 +84,8 @@ def _note_path(tree: Tree, leaf: int, boards: Boards) -> int:
     game, t, key = boards.encoder.rules, tree.number, boards.encoder.width
     count = boards.seen_counts[t]
     if game.repeat_key:
-        tree.states[leaf, key] = rules.repeat_key(
-            game, tree.states[leaf, : game.state_size], boards.params[t]
-        )
+        state = tree.states[leaf, : game.state_size]
+        tree.states[leaf, key] = rules.repeat_key(game, state, boards.params[t])
         while leaf > 0:
             boards.seen[t, count] = tree.states[leaf, key]
             count += 1
@@ -99,12 +97,8 @@ def _note_path(tree: Tree, leaf: int, boards: Boards) -> int:
 def expand(tree: Tree, leaf: int, leaves: Leaves) -> None:
     """Play the move into `leaf`, and list the moves from it. Its state is an encoder's row, then a key."""
     boards, t, node = leaves.boards, tree.number, tree.nodes[leaf]
-    game, params, moves, ply = (
-        boards.encoder.rules,
-        boards.params[t],
-        boards.moves,
-        boards.plies[t] + node.depth,
-    )
+    game, params, moves = boards.encoder.rules, boards.params[t], boards.moves
+    ply = boards.plies[t] + node.depth
     leaves.counters[LAST_TREE], leaves.counters[LAST_LEAF] = t, leaf
     row = tree.states[leaf, : boards.encoder.width]
     if leaf == 0:
@@ -119,8 +113,6 @@ def expand(tree: Tree, leaf: int, leaves: Leaves) -> None:
         end_game(tree, leaf, outcome, utility_of(tree.config, outcome, margin))
         return
     count = rules.allowed(game, state, params, boards.seen[t, : _note_path(tree, leaf, boards)], moves)
-    if count == 0:
-        raise UserError("the game is not over, yet it has no legal move")
     if leaves.shortlist:
         count = rules.sensible(game, state, params, moves, count)
     if leaves.lookahead and count * game.state_size <= LOOKAHEAD_WORDS:

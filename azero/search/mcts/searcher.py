@@ -28,11 +28,8 @@ def _main_line(forest: Forest, t: int, slot: int, actions: np.ndarray) -> int:
     one = tree_of(forest, t)
     for length in range(len(actions)):
         node = one.nodes[slot]
-        actions[length], edges, best = (
-            node.action,
-            one.edges[edges_of(node)],
-            proving_move(one, node, node.edges),
-        )
+        actions[length], edges = node.action, one.edges[edges_of(node)]
+        best = proving_move(one, node, node.edges)
         if best == NONE:
             for i, edge in enumerate(edges):
                 if edge.child != NONE and (
