@@ -76,8 +76,9 @@ class Agent(Player):
         """`inference` is as `net.inference`. A `method` replaces the one that the checkpoint names."""
         self.checkpoint, self.name, self._seed = checkpoint, name, seed
         self.method, self._search = method or methods.named(checkpoint.method), search or SearchSettings()
-        options = {"device": device, "threads": threads, "precision": inference, "source": network_source}
-        self._new_inference = partial(self.method.inference, **options)
+        self._new_inference = partial(
+            self.method.inference, device=device, threads=threads, precision=inference, source=network_source
+        )
         self._take_up(game)
 
     def _take_up(self, game: Game) -> None:
