@@ -15,9 +15,10 @@ import psutil
 import pyspiel
 
 import games
-from azero.alphago import apv, examples
+from azero.alphago import apv
 from azero.arena.match import RESIGN, play_match
 from azero.arena.rating import score_interval
+from azero.runs.records import from_records
 from azero.search.player import Analysis, Budget
 from azero.search.playouts import playout_weights
 from azero.search.uct import UCT
@@ -109,7 +110,7 @@ def importing(count: int) -> bool:
         write_games(path := Path(folder, "games.sgf"), count)
         before, began = psutil.Process().memory_info().rss, time.perf_counter()
         collection = sgf.collect([path], GAME.rows)
-        episodes, _ = examples.from_records(GAME, collection.records)
+        episodes, _ = from_records(GAME, collection.records)
         spent, grown = time.perf_counter() - began, psutil.Process().memory_info().rss - before
     print(
         f"Imported {episodes.games:,} games in {spent:.1f} s. Memory grew {grown / episodes.rows:.0f} bytes "

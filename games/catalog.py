@@ -2,6 +2,7 @@
 
 import copyreg
 import inspect
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cache
 from importlib import import_module
@@ -32,6 +33,12 @@ def _make(name: str, **options: Any) -> Game:
     return game
 
 
+def on_boards(game: Game, sizes: Iterable[int] | None) -> list[Game]:
+    """`game` on each of those sizes of board and on its own, the smallest first."""
+    others = sorted(set(sizes or ()) - {game.rows})
+    return [*(make(game.name, **{**game.options, "size": size}) for size in others), game]
+
+
 def _rebuild(name: str, options: dict[str, Any], file: str | None, source: str | None) -> Game:
     return make(name, **options) if source is None else from_source(source, file, **options)
 
@@ -47,6 +54,7 @@ class GameSettings:
     name: str = "go"  # a built-in game, or `file` with `path`
     path: str | None = None
     size: int | None = None
+    sizes: list[int] | None = None  # to train on at once; the largest stands in for `size`
     komi: float | None = None
     rules: str | None = None
     rows: int | None = None
@@ -54,9 +62,17 @@ class GameSettings:
     line: int | None = None
     swap: bool | None = None
 
+    def __post_init__(self) -> None:
+        self.sizes = self.sizes and sorted(set(self.sizes))
+
     def make(self) -> Game:
         options = {key: value for key, value in asdict(self).items() if value is not None}
         name, path = options.pop("name"), options.pop("path", None)
         if (name == "file") != (path is not None):
             raise UserError("game=file and game.path=FILE go together")
-        return make(name, **options) if path is None else load(path, **options)
+        if sizes := options.pop("sizes", None):
+            options["size"] = max(sizes)
+        game = make(name, **options) if path is None else load(path, **options)
+        if sizes and not game.any_size:
+            raise UserError(f"game.sizes does not apply to {game.name}, whose networks play one size")
+        return on_boards(game, sizes)[-1]  # which checks the other sizes

@@ -7,8 +7,25 @@ import numpy as np
 
 from games import sgf
 from games.contract.game import Game, Position
+from games.errors import UserError
 from games.go import GoPosition, counting
 from games.go.counting import Judge
+from games.go.record import handicap_points
+
+
+def start(game: Game, handicap: int = 0) -> Position:
+    """The first position. In Go, Black may have a `handicap` on the customary points. Raises UserError."""
+    position = game.start()
+    if not handicap:
+        return position
+    if not isinstance(position, GoPosition):
+        raise UserError(f"handicap is for Go, not {game.label}")
+    if handicap == 1:  # Black simply moves first
+        return position
+    if not (points := handicap_points(game.rows, handicap)):
+        most = max(stones for stones in range(10) if stones < 2 or handicap_points(game.rows, stones))
+        raise UserError(f"handicap must be from 0 to {most} on this board, not {handicap}")
+    return position.with_stones(black=points).with_mover(1)
 
 
 def resumed(position: Position) -> Position:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from azero.alphago.examples import from_moves
 from azero.alphazero.episodes import Episodes
 from azero.network.encoding import Encoder, Evaluator, draw_planes, turn_planes
+from azero.runs.records import from_moves
 from azero.search.boards import Boards, final_counts, list_sensible, make_move, new_boards, start
 from azero.search.mcts.root import softmax
 from games import Game

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from azero.alphago import examples, pattern_fit
+from azero.alphago import pattern_fit
 from azero.alphago.context import Figures, Pipeline, Stage
 from azero.alphago.method import ROLLOUT, VALUE
 from azero.alphago.policy_play import BATCH, UNIFORM, Lesson
@@ -23,18 +23,17 @@ from azero.network.checkpoint import Checkpoint
 from azero.network.encoding import Evaluator
 from azero.network.settings import NetSettings
 from azero.plugins import Sources
+from azero.runs import records
 from azero.runs.folder import RunFolder
 from azero.runs.resume import check_game
 from azero.runs.sizing import resolved
 from azero.runs.state import stored_games
 from azero.runs.worker import Play, Spec, Worker
 from azero.search import playouts
-from games import sgf
 from games.errors import UserError
 
 log = logging.getLogger(__name__)
 
-NAMED_SKIPS = 5  # on the screen; a file names them all
 CURVE_TESTS, FINAL_TESTS = 1024, 32_768  # held-out positions that are drawn for a figure
 SIDE_VALUE_WEIGHT, BASELINE_WEIGHT = 0.1, 0.2  # of each policy network's own value head, in its loss
 REINFORCE_BATCH = 1024
@@ -57,17 +56,8 @@ def games(run: Pipeline) -> Figures:
 
 
 def _from_sgf(run: Pipeline, stage: Stage) -> Episodes:
-    collection = sgf.collect(run.settings.sgf, run.game.rows)
-    episodes, skipped = examples.from_records(run.game, collection.records, collection.places)
-    skipped, path = collection.skipped + skipped, stage.folder.path / "skipped.txt"
-    log.info(
-        "Read %d games, dropped %d duplicates, skipped %d.",
-        episodes.games,
-        collection.duplicates,
-        len(skipped),
-    )
-    for line in skipped[:NAMED_SKIPS]:
-        log.info("  %s", line)
+    episodes, skipped = records.read(run.settings.sgf, [run.game])
+    path = stage.folder.path / "skipped.txt"
     if skipped:
         write_atomic(path, "".join(f"{line}\n" for line in skipped).encode(errors="replace"))
         log.info("  They are all in %s.", path)

@@ -59,3 +59,11 @@ class Episodes(NamedTuple):
 
 def concatenate(parts: Sequence[Episodes]) -> Episodes:
     return Episodes(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
+
+
+def widened(episodes: Episodes, cells: int) -> Episodes:
+    """With room for the owners of a larger board, so that games of both sizes can be stored together."""
+    width = episodes.owners.shape[1]
+    return (
+        episodes._replace(owners=np.pad(episodes.owners, [(0, 0), (0, cells - width)])) if width else episodes
+    )

@@ -26,6 +26,7 @@ class Method:
     command = "selfplay"  # that trains it
     settings: type[Any] = Settings
     searches: tuple[str, ...] = ("puct", "gumbel")
+    mixes_sizes = True  # one network can train on several boards at once
     fewest_channels = 16  # of a tower whose size is chosen automatically
 
     def shape(self, game: Game, net: Any) -> Shape:
@@ -46,6 +47,10 @@ class Method:
         self, game: Game, encoder: Encoder, network: Any, settings: SearchSettings, rule: str | None
     ) -> MCTS:
         return MCTS(game, encoder, network, settings, rule)
+
+    def overlaps(self, settings: SearchSettings) -> bool:
+        """Whether that search is the plain one, which can keep several threads in batches."""
+        return settings.name in Method.searches
 
     def node_bytes(self, game: Game, channels: int) -> int:
         """About how large a state the search keeps for each node."""

@@ -97,7 +97,7 @@ def write_outcomes(
     sign, area = 1 - 2 * mover, encoder.cells.shape[2]
     batch.value[i], batch.outcome[i] = sign * value, sign * episodes.outcomes[g]
     batch.score[i], batch.finished[i] = sign * episodes.scores[g] / score_unit(area), episodes.finished[g]
-    for cell in range(episodes.owners.shape[1]):
+    for cell in range(batch.ownership.shape[1]):
         batch.ownership[i, encoder.cells[view, turn, cell]] = sign * episodes.owners[g, cell]
 
 
@@ -209,15 +209,20 @@ class Replay:
             (np.fmin(np.abs(errors), MOST_ERROR) + LEAST_ERROR) ** self.settings.priority, np.float32
         )
 
+    def pick(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Places in the window, counted back from its end."""
+        if not self.settings.priority:
+            return -1 - rng.integers(len(self), size=count)
+        ceiling, seed = (
+            (MOST_ERROR + LEAST_ERROR) ** self.settings.priority,
+            new_rng(int(rng.integers(2**63))),
+        )
+        return _by_rejection(self._priorities.array[-len(self) :], ceiling, count, seed) - len(self)
+
     def draw(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Rows from the window, and their importance weights, which have a mean of 1."""
-        settings, priorities = self.settings, self._priorities.array
-        if settings.priority:
-            ceiling, seed = (MOST_ERROR + LEAST_ERROR) ** settings.priority, new_rng(int(rng.integers(2**63)))
-            self._drawn = _by_rejection(priorities[-len(self) :], ceiling, count, seed) - len(self)
-        else:
-            self._drawn = -1 - rng.integers(len(self), size=count)
-        weights = priorities[self._drawn] ** -settings.correction
+        self._drawn = self.pick(count, rng)
+        weights = self._priorities.array[self._drawn] ** -self.settings.correction
         return self._rows.array.take(self._drawn), weights / weights.mean()
 
     def reprioritize(self, errors: np.ndarray) -> None:
@@ -226,7 +231,8 @@ class Replay:
 
     def blank(self, weights: np.ndarray) -> Batch:
         count, encoder = len(weights), self.encoder
-        shapes = [(encoder.actions.shape[2],), (), (), (), self.episodes.owners.shape[1:], ()]
+        cells = min(encoder.cells.shape[2], self.episodes.owners.shape[1])
+        shapes = [(encoder.actions.shape[2],), (), (), (), (cells,), ()]
         targets = [np.zeros((count, *shape), np.float32) for shape in shapes]
         return Batch(np.empty((count, *encoder.full.shape), np.uint8), *[*targets, weights])
 

@@ -20,6 +20,7 @@ class RunSettings:
     minutes: float | None = 10.0  # of work, for the whole run
     games: int | None = None
     from_: str | None = None  # another run, whose replay and weights start this one
+    records: str | None = None  # a file or a folder of SGF games to learn from first
     keep: int = 30  # the most checkpoints kept on disk
 
     def __post_init__(self) -> None:
@@ -150,6 +151,7 @@ class Settings:
             (self.replay.outcome_weight == 1, "with replay.outcome_weight=1", "replay.lam"),
             (self.replay.priority == 0, "without replay.priority", "replay.correction"),
             (not self.net.extra_heads, "without net.extra_heads", "search.score_weight"),
+            (bool(self.game.sizes), "with game.sizes", "game.size"),
             (True, "in training, which counts by area", "game.rules"),
             (self.net.path is not None, "with net.path", "net.pooling"),
             (self.runtime.address is None, "without runtime.address", "runtime.gpus"),

@@ -18,6 +18,8 @@ from azero.network.encoding import as_floats, new_encoder, planes_of
 from azero.network.inference import Inference
 from azero.network.settings import PlayingSettings
 from azero.plugins import read_source
+from azero.search.mcts.outlook import ownership_of
+from azero.search.mcts.overlap import OverlappedMCTS
 from azero.search.mcts.search import MCTS
 from azero.search.mcts.searcher import Searcher
 from azero.search.opinions import opinions
@@ -76,8 +78,14 @@ class Agent(Player):
         """`inference` is as `net.inference`. A `method` replaces the one that the checkpoint names."""
         self.checkpoint, self.name, self._seed = checkpoint, name, seed
         self.method, self._search = method or methods.named(checkpoint.method), search or SearchSettings()
+        # A CPU's threads do best with a batch each. Where the search cannot feed them so, they share one.
+        self._lanes = threads if device == "cpu" and self.method.overlaps(self._search) else 1
         self._new_inference = partial(
-            self.method.inference, device=device, threads=threads, precision=inference, source=network_source
+            self.method.inference,
+            device=device,
+            threads=threads // self._lanes,
+            precision=inference,
+            source=network_source,
         )
         self._take_up(game)
 
@@ -85,8 +93,9 @@ class Agent(Player):
         self.game, self.inference = game, self._new_inference(self.checkpoint.shape(game))
         self.inference.load(self.checkpoint.fitted(game))
         self.configure(self._search)
-        if abs(game.rows - self.checkpoint.probe.shape[1]) > NEAR_SIZE:
-            _say_once(f"This network learned {self.checkpoint.game['label']}, and is weaker at {game.label}.")
+        if all(abs(game.rows - size) > NEAR_SIZE for size in self.checkpoint.sizes):
+            learned = " and ".join(f"{game.name}{size}" for size in self.checkpoint.sizes)
+            _say_once(f"This network learned {learned}, and is weaker at {game.label}.")
 
     def switch_to(self, game: Game) -> None:
         """Play on another size of board from now on, if the network can. Raises UserError."""
@@ -104,6 +113,9 @@ class Agent(Player):
             spare = hardware.cores() - inference.threads
             search = replace(search, rollout_threads=max(0, min(spare, MOST_ROLLOUT_THREADS)))
         self._mcts = new_search(self.method, self.game, self.checkpoint.net.inputs, inference, search, rule)
+        if self._lanes > 1 and self.method.overlaps(search):
+            parts = self.game, self._mcts.encoder, inference, self._mcts.settings, rule
+            self._mcts = OverlappedMCTS(*parts, threads=self._lanes)
         self._searcher = Searcher(self._mcts, self._seed, LEAVES_IN_FLIGHT[inference.device])
         self._search, self.budget = search, Budget(search.simulations)
 
@@ -119,7 +131,8 @@ class Agent(Player):
 
     def module(self) -> "nn.Module":
         """A new torch module with the network's weights, on the CPU and in evaluation mode."""
-        return self.method.module(self.checkpoint, self.checkpoint.shape(self.game), self.inference.source)
+        fitted = self.checkpoint.fitted(self.game)
+        return self.method.module(fitted, fitted.shape(self.game), self.inference.source)
 
     def evaluate(self, positions: Sequence[Position], symmetries: int = 1) -> list[Analysis]:
         """The raw network's policy, value, score and ownership, averaged over up to that many symmetries.
@@ -137,17 +150,28 @@ class Agent(Player):
         """Search while you read: yields the analysis so far `every` so many seconds, and at the end."""
         if position.over:
             raise UserError("the game is over, so there is no move to choose")
-        budget = self.budget if budget is None or budget == Budget() else budget
-        (raw,) = self.evaluate([position], ALL_SYMMETRIES if budget.simulations == 0 else 1)
+        budget = self.or_default(budget)
         if budget.simulations == 0:
-            yield raw
+            yield from self.evaluate([position], ALL_SYMMETRIES)
             return
+        self._check([position])
         due = time.monotonic() + every
         for _ in self._searcher.run([position], budget):
             if time.monotonic() >= due:
-                yield replace(self._searcher.analysis(0), score=raw.score, ownership=raw.ownership)
+                yield self._analysis(position)
                 due = time.monotonic() + every
-        yield replace(self._searcher.analysis(0), score=raw.score, ownership=raw.ownership)
+        yield self._analysis(position)
+
+    def _analysis(self, position: Position) -> Analysis:
+        """Whatever the search cannot tell of the score and the ownership is the raw network's."""
+        analysis, shape = self._searcher.analysis(0), self.inference.shape
+        if shape.ownership and self._mcts.follows_rules and self._mcts.network is self.inference:
+            analysis = replace(analysis, ownership=ownership_of(self._mcts, 0))
+        if (shape.score and analysis.score is None) or (shape.ownership and analysis.ownership is None):
+            (raw,) = self.evaluate([position])
+            ownership = raw.ownership if analysis.ownership is None else analysis.ownership
+            return replace(analysis, score=analysis.score or raw.score, ownership=ownership)
+        return analysis
 
     def search(self, position: Position, budget: Budget) -> Analysis:
         return next(self.think(position, budget, every=float("inf")))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from azero.arena.gtp import GtpEngine, check_game
+from azero.arena.levels import at_level
 from azero.arena.tournament import Entrant
 from azero.network import checkpoint
 from azero.network.settings import PlayingSettings
@@ -35,7 +36,7 @@ OPTIONS: dict[str, dict[str, Callable[[str], Any]]] = {
     "uct": {**_BUDGET, "proofs": _switch, "exploration": float, "rollouts": str},
     "rollout": {**_BUDGET, "policy": str},
     "alphabeta": {"depth": int, **_BUDGET, "value": str},
-    "network": {**_BUDGET, "search": str, "lam": float, "net": str},
+    "network": {**_BUDGET, "search": str, "lam": float, "level": int, "net": str},
     "raw": {"net": str},
     "gtp": {"seconds": float},
 }
@@ -107,7 +108,7 @@ class PlayerFactory:
             **how,
         )
 
-    def _make(self, spec: Spec, seed: int) -> Player:
+    def make(self, spec: Spec, seed: int) -> Player:
         options = {key: value for key, value in spec.options.items() if key != "name"}
         if spec.kind == "random":
             return Random(seed)
@@ -129,6 +130,10 @@ class PlayerFactory:
         name = options.pop("search", "apv" if "lam" in options else self.search.name)
         lam = options.pop("lam", self.search.lam)
         player = self._network(spec.target, seed, options.pop("net", None), name=name, lam=lam)
+        if "level" in options:
+            if len(options) > 1:
+                raise UserError("a level has a budget of its own")
+            return at_level(player, options["level"], seed)
         if spec.kind == "raw":
             player.budget = Budget(simulations=0)
         elif options:
@@ -144,14 +149,14 @@ class PlayerFactory:
         name = spec.text
         if check:
             try:
-                player = self._make(spec, 0)
+                player = self.make(spec, 0)
             except UserError as error:
                 raise UserError(str(error) if spec.kind == "gtp" else f"{spec.text}: {error}") from error
             name = player.name if spec.kind == "gtp" else name
             player.close()
         return Entrant(
             name=spec.options.get("name") or name,
-            make=lambda seed: self._make(spec, seed),
+            make=lambda seed: self.make(spec, seed),
             spec=spec.text,
             batches=spec.network is not None,
             outside=spec.kind == "gtp",

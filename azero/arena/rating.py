@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from games.errors import UserError
 
 ELO_PER_LOGIT = 400 / math.log(10)
 Z95 = 1.959964
+BEND = 2.0  # how far a learning curve's slope, in logits for each unit of x, may drift over one such unit
 
 Row = tuple[str, str, float, float, float]  # two players, and the first one's wins, draws and losses
 
@@ -28,11 +29,23 @@ def expected_score(elo: float) -> float:
     return (1 + math.tanh(elo / ELO_PER_LOGIT / 2)) / 2
 
 
-def fit_ratings(results: Iterable[Row], anchor: str) -> dict[str, Rating]:
+def _stiffness(curve: Sequence[tuple[int, float]], players: int) -> np.ndarray:
+    """The prior's precision matrix: along a `curve` of (player, x), the slope changes as a random walk."""
+    matrix = np.zeros((players, players))
+    for (a, x), (b, y), (c, z) in zip(curve, curve[1:], curve[2:], strict=False):
+        bend = np.array([1 / (y - x), -1 / (y - x) - 1 / (z - y), 1 / (z - y)])
+        matrix[np.ix_([a, b, c], [a, b, c])] += np.outer(bend, bend) / (BEND**2 * (z - x) / 2)
+    return matrix
+
+
+def fit_ratings(
+    results: Iterable[Row], anchor: str, known: Mapping[str, float] = {}, curve: Mapping[str, float] = {}
+) -> dict[str, Rating]:
     """Bradley-Terry ratings from rows of (first, second, wins, draws, losses). A draw is half a win.
 
     Each player gets about one extra drawn game, shared among its opponents, so a perfect score has a finite
-    rating. A player whom no chain of games links to `anchor` cannot be rated, and is left out.
+    rating. A player whom no chain of games links to `anchor`, or to one whose Elo is `known`, is left out.
+    The players of a `curve` are stages of one learner, each at a rising x, and are rated along a smooth line.
     """
     points: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for first, second, wins, draws, losses in results:
@@ -41,14 +54,15 @@ def fit_ratings(results: Iterable[Row], anchor: str) -> dict[str, Rating]:
         if first != second and wins + draws + losses:
             points[first][second] += wins + draws / 2
             points[second][first] += losses + draws / 2
-    names, index = [anchor], {anchor: 0}
+    given = {anchor: 0.0, **known}
+    names, index = list(given), {name: number for number, name in enumerate(given)}
     for name in names:  # grows as the search reaches new players
         for opponent in points[name]:
             if opponent not in index:
                 index[opponent] = len(names)
                 names.append(opponent)
-    if len(names) == 1:
-        return {anchor: Rating(0.0, 0.0)}
+    if len(names) == len(given):
+        return {name: Rating(elo, 0.0) for name, elo in given.items()}
 
     # One entry for each ordered pair that met.
     player, other = np.array([(index[name], index[each]) for name in names for each in points[name]]).T
@@ -57,24 +71,28 @@ def fit_ratings(results: Iterable[Row], anchor: str) -> dict[str, Rating]:
     won = np.array([each for name in names for each in points[name].values()]) + prior
     lost = np.array([points[each][name] for name in names for each in points[name]]) + prior
 
+    stiffness = _stiffness([(index[name], x) for name, x in curve.items() if name in index], len(names))
+    free, fixed = slice(len(given), None), np.zeros(len(given))
+
     def loss(logits: np.ndarray) -> float:
-        return float(won @ np.logaddexp(0, logits[other] - logits[player]))
+        return float(won @ np.logaddexp(0, logits[other] - logits[player]) + logits @ stiffness @ logits / 2)
 
     strength = np.zeros(len(names))
+    strength[: len(given)] = np.array(list(given.values())) / ELO_PER_LOGIT
     for _ in range(200):  # Newton's method, which takes about ten steps
         chance = (1 + np.tanh((strength[player] - strength[other]) / 2)) / 2
-        gradient = np.bincount(player, won - (won + lost) * chance)
+        gradient = np.bincount(player, won - (won + lost) * chance) - stiffness @ strength
         information = np.zeros((len(names), len(names)))
         information[player, other] = -(won + lost) * np.maximum(chance * (1 - chance), 1e-12)
-        information -= np.diag(information.sum(axis=1))
-        step = np.append(0, np.linalg.solve(information[1:, 1:], gradient[1:]))
+        information += stiffness - np.diag(information.sum(axis=1))
+        step = np.append(fixed, np.linalg.solve(information[free, free], gradient[free]))
         step /= max(1, np.abs(step[player] - step[other]).max() / 4)
         while loss(strength + step) > loss(strength):
             step /= 2
         strength += step
         if np.abs(step).max() < 1e-6:
             break
-    margins = Z95 * ELO_PER_LOGIT * np.sqrt(np.append(0, np.diag(np.linalg.inv(information[1:, 1:]))))
+    margins = Z95 * ELO_PER_LOGIT * np.sqrt(np.append(fixed, np.diag(np.linalg.inv(information[free, free]))))
     return {name: Rating(float(ELO_PER_LOGIT * strength[i]), float(margins[i])) for name, i in index.items()}
 
 

@@ -48,7 +48,8 @@ class MatchSettings:
     def ignored(self) -> dict[str, str]:
         """A player may choose a search of its own."""
         players = " ".join([self.anchor, *getattr(self, "players", ())]).replace("lam=", "search=apv,")
-        return self.search.ignored(re.findall(r"search=(\w+)", players)) | {"game.rules": "in a match"}
+        ignored = self.search.ignored(re.findall(r"search=(\w+)", players))
+        return ignored | dict.fromkeys(("game.rules", "game.sizes"), "in a match")
 
 
 @dataclass

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 from azero.cli.network import NetworkSettings
 from azero.cli.settings import parse
-from azero.frontends.gtp_settings import EngineSettings
+from azero.frontends.gtp.settings import EngineSettings
 
 ABOUT = """
 Be a Go engine that speaks GTP version 2, for Sabaki, GoGui, Lizzie or a match program.
 
   azero gtp
   azero gtp checkpoint=checkpoints/go9 search.simulations=800
+  azero gtp level=3
 
 Without a clock, a move gets search.simulations. With one, it gets its share of the time, and stops
 at search.simulations only if you set that. resign=0 plays every game out. cleanup=false passes as
@@ -29,6 +30,9 @@ class GtpSettings(EngineSettings, NetworkSettings):
         NetworkSettings.__post_init__(self)
         EngineSettings.__post_init__(self)
 
+    def ignored(self) -> dict[str, str]:
+        return super().ignored() | ({"search.simulations": "with level"} if self.level else {})
+
 
 def main(arguments: list[str]) -> None:
     settings = parse("gtp", GtpSettings, arguments, ABOUT, positional="checkpoint")
@@ -40,8 +44,8 @@ def main(arguments: list[str]) -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     logging.basicConfig(format="%(message)s")
     logging.getLogger("azero").setLevel(logging.INFO if settings.verbose else logging.WARNING)
-    from azero.frontends.gtp import Engine
-    from azero.frontends.gtp_protocol import Connection
+    from azero.frontends.gtp.engine import Engine
+    from azero.frontends.gtp.protocol import Connection
 
     connection = Connection(commands, replies)
     capped = any(argument.lstrip("+").startswith("search.simulations=") for argument in arguments)

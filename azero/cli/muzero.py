@@ -10,7 +10,7 @@ The settings, the run folder and resuming are those of azero selfplay.
   azero muzero game=tictactoe run.minutes=2
   azero muzero game=connect4 run.minutes=20 train.unroll=5
 """
-MEANINGS = {key: meaning for key, meaning in SHARED.items() if key != "net.path"} | {
+MEANINGS = {key: meaning for key, meaning in SHARED.items() if key not in ("net.path", "game.sizes")} | {
     "net.dynamics_blocks": "the depth of the network that learns the rules; by default half the tower's",
     "train.unroll": "how many moves it is trained to follow",
 }

@@ -21,7 +21,7 @@ class NetworkSettings:
 
     checkpoint: str | None = None  # a shipped name, a file or a run folder; by default the game's, or go9
     device: str = "auto"
-    threads: int = 1  # of the network, on a CPU
+    threads: int = 1  # that run the network, on a CPU
     seed: int | None = None
     game: GameSettings = field(default_factory=lambda: GameSettings(name=AUTO))
     search: SearchSettings = field(default_factory=SearchSettings)
@@ -30,15 +30,15 @@ class NetworkSettings:
     def __post_init__(self) -> None:
         check_choice("device", self.device, DEVICES)
         check_ranges(self, "", threads=(1, 1024), seed=(0, 2**63 - 1))
-        if self.checkpoint is None and self.game.name == "file":
-            raise UserError("game=file needs the network that you trained for it: add checkpoint=RUN_DIR")
 
     def ignored(self) -> dict[str, str]:
-        return self.search.ignored()
+        return self.search.ignored() | {"game.sizes": "outside training"}
 
     @property
     def source(self) -> str:
         """The network to open: the one named, or else the shipped one that is called after the game."""
+        if self.checkpoint is None and self.game.name == "file":
+            raise UserError("game=file needs the network that you trained for it: add checkpoint=RUN_DIR")
         return self.checkpoint or ("go9" if self.game.name in (AUTO, "go") else self.game.name)
 
     def make_game(self) -> Game:

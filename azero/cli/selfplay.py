@@ -31,6 +31,7 @@ MEANINGS = {
     "run.dir": "the run folder; by default checkpoints/<game and size>",
     "run.from": "a run, a checkpoint or a shipped network to start from",
     "game.size": "the board's side, where the game has a choice",
+    "game.sizes": "in Go, several to train on at once; by default [9,13,19] for 19",
     "game.komi": "in Go, the points that White is given",
     "game.path": "with game=file, the Python file of your own game",
     "seed": "of the first weights and of every random choice",

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from azero.arena.agent import ALL_SYMMETRIES, Agent
-from azero.search.player import Analysis, Budget
+from azero.search.player import Analysis, Budget, Player
 from games import Game, Position, customs
 
 VARIED_MOVES = 4  # so many opening moves are drawn from the good ones, or every game would be the same
@@ -30,22 +30,24 @@ def look_of(game: Game) -> str:
     return "lattice" if np.array_equal(game.start().cells() > 2, dots) else "felt"
 
 
-def judge(agent: Agent) -> customs.Judge:
-    """The network's opinion of who will own each cell."""
+def judge(agent: Player) -> customs.Judge:
+    """A network's opinion of who will own each cell. Other players have none."""
+    if not isinstance(agent, Agent):
+        return lambda positions: [None] * len(positions)
     return lambda positions: [each.ownership for each in agent.evaluate(positions, ALL_SYMMETRIES)]
 
 
-def think(agent: Agent, position: Position, budget: Budget, every: float = 0.1) -> Iterator[Analysis]:
-    """`Agent.think`, against a person."""
+def think(agent: Player, position: Position, budget: Budget, every: float = 0.1) -> Iterator[Analysis]:
+    """`Player.think`, against a person."""
     return agent.think(customs.resumed(position), budget, every)
 
 
-def best_move(agent: Agent, position: Position, analysis: Analysis) -> str:
+def best_move(agent: Player, position: Position, analysis: Analysis) -> str:
     """The move to make or suggest, given the last analysis from `think`."""
     return customs.choose_move(judge(agent), position, analysis.move, analysis.value, analysis.policy)
 
 
-def varied_move(agent: Agent, position: Position, analysis: Analysis, rng: random.Random) -> str:
+def varied_move(agent: Player, position: Position, analysis: Analysis, rng: random.Random) -> str:
     """`best_move`, but for some variety in the opening."""
     if position.ply >= VARIED_MOVES or analysis.proven:
         return best_move(agent, position, analysis)
@@ -54,6 +56,6 @@ def varied_move(agent: Agent, position: Position, analysis: Analysis, rng: rando
     return rng.choices(list(good), list(good.values()))[0] if good else best_move(agent, position, analysis)
 
 
-def ending(agent: Agent, position: Position) -> customs.Ending:
+def ending(agent: Player, position: Position) -> customs.Ending:
     """How a finished game came out."""
     return customs.ending(judge(agent), position)

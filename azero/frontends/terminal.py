@@ -1,4 +1,4 @@
-"""A game against a network in the terminal."""
+"""A game against a network, or any other player, in the terminal."""
 
 import difflib
 import itertools
@@ -14,14 +14,16 @@ from rich.table import Table
 from rich.text import Text
 
 from azero.arena.agent import Agent
+from azero.arena.levels import LevelPlayer, at_level
+from azero.arena.match import RESIGN
 from azero.frontends import playing
 from azero.frontends.terminal_board import draw
-from azero.search.player import Analysis, Budget
+from azero.search.player import Analysis, Budget, Player
 from games import Game, Position, customs
 from games.errors import UserError
 from games.paths import user_path
 
-COMMANDS = ("hint", "undo", "moves", "strength", "switch", "resign", "new", "save", "help", "quit")
+COMMANDS = ("hint", "undo", "moves", "level", "strength", "switch", "resign", "new", "save", "help", "quit")
 RESULTS = Path("results")
 HINT_SIMULATIONS = 1_000  # or the opponent's, if that is more
 SHOWN_MOVES = 5
@@ -57,11 +59,14 @@ def _rate(value: float) -> str:
 class TerminalGame:
     """Reads moves and commands from standard input until it ends, or the person quits."""
 
-    def __init__(self, agent: Agent, human: int, seed: int | None = None) -> None:
-        self.agent, self.game, self.human = agent, agent.game, human
+    def __init__(
+        self, start: Position, opponent: Player, adviser: Player, human: int, seed: int | None
+    ) -> None:
+        """The `adviser` gives hints and helps to count."""
+        self.opponent, self.adviser, self.game, self.human = opponent, adviser, start.game, human
         self.console = Console(markup=False, highlight=False, emoji=False)  # a user's names stay text
-        self.budget, self.rng = agent.budget, random.Random(seed)
-        self.position = self.game.start()
+        self.budget, self.rng = opponent.budget, random.Random(seed)
+        self.start = self.position = start
         self.ending: customs.Ending | None = None
         self.look = playing.look_of(self.game)
         self.commands: dict[str, Callable[[str], None]] = {name: getattr(self, name) for name in COMMANDS}
@@ -70,7 +75,9 @@ class TerminalGame:
         with suppress(ImportError):
             import readline  # noqa: F401  # gives `input` line editing, where the platform has it
         side = self.game.player_names[self.human]
-        self.console.print(f"You are {side}, against {self.agent.name}. Type a move, or help.", style="bold")
+        self.console.print(
+            f"You are {side}, against {self.opponent.name}. Type a move, or help.", style="bold"
+        )
         self._go_to(self.position)
         while True:
             try:
@@ -108,14 +115,17 @@ class TerminalGame:
         """Let the network answer, then show where that leaves the game."""
         self.position, self.ending = position, None
         while not self.position.over and self.position.to_play != self.human:
-            analysis = self._think(self.position, self.budget)
-            move = playing.varied_move(self.agent, self.position, analysis, self.rng)
+            analysis = self._think(self.opponent, self.position, self.budget)
+            if analysis.move == RESIGN:
+                self.ending = customs.resignation(self.position.to_play)
+                break
+            move = playing.varied_move(self.adviser, self.position, analysis, self.rng)
             mover = self.game.player_names[self.position.to_play]
             self.position = self.position.play(move)
-            note = f"  (it gives you {_rate(-analysis.value)})"
+            note = f"  (it gives you {_rate(-analysis.value)})" if analysis.value else ""
             self.console.print(Text.assemble(f"{mover} plays ", (move, "bold"), (note, "dim")))
         if self.position.over:
-            self.ending = playing.ending(self.agent, self.position)
+            self.ending = playing.ending(self.adviser, self.position)
         plain = self.console.color_system is None or self.console.no_color or self.console.options.ascii_only
         board = draw(self.position, self.look, plain, self.ending.dead if self.ending else ())
         self.console.print("", board, "", sep="\n", soft_wrap=True)
@@ -129,12 +139,12 @@ class TerminalGame:
             Text.assemble((f"{ending.text(self.game)}.", "bold"), " Type new, undo, save or quit.")
         )
 
-    def _think(self, position: Position, budget: Budget) -> Analysis:
+    def _think(self, player: Player, position: Position, budget: Budget) -> Analysis:
         """Search, with its progress on one line. Ctrl-C settles for the best move so far."""
         analysis = None
         with self.console.status("Thinking") as status:
             try:
-                for analysis in playing.think(self.agent, position, budget):
+                for analysis in playing.think(player, position, budget):
                     line = " ".join(analysis.candidates[0].line[:8]) if analysis.candidates else ""
                     status.update(Text(f"{analysis.simulations:,} visits  {_rate(analysis.value)}  {line}"))
             except KeyboardInterrupt:
@@ -152,7 +162,7 @@ class TerminalGame:
         self._check_playing()
         # On a copy, so that a weak opponent does not inherit this search's tree.
         budget = Budget(max(self.budget.simulations or 0, HINT_SIMULATIONS))
-        analysis = self._think(replace(self.position), budget)
+        analysis = self._think(self.adviser, replace(self.position), budget)
         table = Table("move", "win", "visits", "policy", "line", box=None, header_style="dim")
         for column in table.columns[1:4]:
             column.justify = "right"
@@ -165,13 +175,13 @@ class TerminalGame:
                 " ".join(each.line[1:8]),
             )
         self.console.print(table)
-        move = playing.best_move(self.agent, self.position, analysis)
+        move = playing.best_move(self.adviser, self.position, analysis)
         self.console.print(Text.assemble("Try ", (move, "bold"), "."))
 
     def undo(self, _: str) -> None:
         """take back your last move"""
         own = [each for each in self.position.line()[:-1] if each.to_play == self.human]
-        if self.ending and self.ending.resigned:
+        if self.ending and self.ending.resigned and self.ending.winner != self.human:
             own.append(self.position)
         if not own:
             raise UserError("There is no move of yours to take back.")
@@ -182,13 +192,26 @@ class TerminalGame:
         self._check_playing()
         self.console.print(" ".join(self.position.legal_moves()))
 
+    def level(self, number: str) -> None:
+        """`level N` plays the network at a level from 1, for a beginner, to 10"""
+        if not isinstance(self.adviser, Agent):
+            raise UserError(f"Levels need a network, and {self.game.label} has none here.")
+        if not re.fullmatch(r"\d{1,2}", number):
+            raise UserError("Give a level from 1 to 10, as in: level 3")
+        self.opponent = at_level(self.adviser, int(number), self.rng.getrandbits(32))
+        self.budget = self.opponent.budget
+        self.console.print(f"The network plays at level {int(number)}.")
+
     def strength(self, count: str) -> None:
-        """`strength N` gives the network N simulations a move; 0 is its first instinct"""
+        """`strength N` gives your opponent N simulations a move; 0 is a network's first instinct"""
         if count:
             if not re.fullmatch(r"\d[\d,]{0,20}", count):
                 raise UserError("Give a number of simulations, as in: strength 100")
             self.budget = Budget(int(count.replace(",", "")))
-        self.console.print(f"The network searches {self.budget.simulations:,} simulations a move.")
+            self.opponent = self.opponent.agent if isinstance(self.opponent, LevelPlayer) else self.opponent
+        if self.budget.simulations is None:
+            raise UserError(f"{self.opponent.name} has no budget in simulations.")
+        self.console.print(f"Your opponent searches {self.budget.simulations:,} simulations a move.")
 
     def switch(self, _: str) -> None:
         """change sides"""
@@ -205,7 +228,7 @@ class TerminalGame:
     def new(self, side: str) -> None:
         """start again; `new second` or `new white` picks your side"""
         self.human = side_named(self.game, side) if side else self.human
-        self._go_to(self.game.start())
+        self._go_to(self.start)
 
     def save(self, name: str) -> None:
         """write the game to a new file under results/, or with `save FILE` to that one"""

@@ -17,6 +17,7 @@ from games import Game, UserError
 class MuZero(Method):
     name = command = "muzero"
     settings = Settings
+    mixes_sizes = False
     fewest_channels = 32
 
     def shape(self, game: Game, net: Any) -> Shape:
@@ -38,6 +39,9 @@ class MuZero(Method):
 
     def search(self, *arguments: Any) -> LatentMCTS:
         return LatentMCTS(*arguments)
+
+    def overlaps(self, settings: Any) -> bool:
+        return False
 
     def node_bytes(self, game: Game, channels: int) -> int:
         return max(super().node_bytes(game, channels), game.area * channels)

@@ -147,8 +147,8 @@ class LatentMCTS(MCTS):
         )
 
     def step(self, per_tree: int, most_nodes: int) -> None:
-        self.simulate(self.forest, self._work, per_tree, most_nodes)
-        model, work = self.model, self._work
+        model, work = self.model, self._work._replace(roots=self.leaves)
+        self.simulate(self.forest, work, per_tree, most_nodes)
         for network, leaves in (model.represent, work.roots), (model.imagine, work.below):
             if len(inputs := self.take_batch(leaves)):
                 (p, v, score, _), latent, again = self.ask(network, inputs)

@@ -20,6 +20,7 @@ from games.paths import user_path
 log = logging.getLogger(__name__)
 
 PROBE = "probe"
+SIZES = "sizes/"  # begins the extras of a network for several boards: each one's own statistics and probe
 MAX_LAYERS, MAX_CHANNELS = 1000, 1024
 
 
@@ -52,12 +53,22 @@ class Checkpoint:
         resizes = game.any_size and self.kind == "tower" and not self.shape(game).flat_head
         return game.label == self.game["label"] or (resizes and game.name == self.game["name"])
 
+    @property
+    def sizes(self) -> list[int]:
+        """The sides of the boards that it was trained on."""
+        named = {int(name.split("/")[1]) for name in self.extras if name.startswith(SIZES)}
+        return sorted(named) or [self.probe.shape[1]]
+
     def fitted(self, game: games.Game) -> "Checkpoint":
-        """With its sample positions mirrored outwards, or cut down, to the game's board."""
-        if game.label == self.game["label"]:
+        """For the game's board alone: with what it holds for the nearest size that it was trained on."""
+        if not game.any_size:
             return self
-        padded = np.pad(self.probe, [(0, 0), (0, game.rows), (0, game.cols), (0, 0)], "symmetric")
-        return replace(self, probe=np.ascontiguousarray(padded[:, : game.rows, : game.cols]))
+        nearest = f"{SIZES}{min(self.sizes, key=lambda size: abs(size - game.rows))}/"
+        own = {
+            name.removeprefix(nearest): self.extras[name] for name in self.extras if name.startswith(nearest)
+        }
+        probe = mirrored(own.pop(PROBE, self.probe), game)
+        return replace(self, weights=self.weights | own, probe=probe)
 
     def matching_game(self, game: games.Game | None = None) -> games.Game:
         """The game that this network plays. `game`, if given, must be one that it `suits`."""
@@ -78,6 +89,12 @@ class Checkpoint:
         if self.fitted(game).probe.shape[1:] != (shape.rows, shape.cols, shape.planes):
             raise UserError(f"the network's input does not fit {game.label}")
         return game
+
+
+def mirrored(probe: np.ndarray, game: games.Game) -> np.ndarray:
+    """Sample positions mirrored outwards, or cut down, to the game's board."""
+    padded = np.pad(probe, [(0, 0), (0, game.rows), (0, game.cols), (0, 0)], "symmetric")
+    return np.ascontiguousarray(padded[:, : game.rows, : game.cols])
 
 
 def describe_game(game: games.Game) -> dict[str, Any]:

@@ -1,17 +1,19 @@
-"""Rating each new checkpoint against older ones, and the gate."""
+"""Rating each new checkpoint against older ones and against players of known strength, and the gate."""
 
 import json
 import logging
-import zlib
+import math
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from azero.alphazero.settings import EvalSettings
 from azero.arena.rating import Rating, Row, expected_score, fit_ratings
-from azero.network import checkpoint as checkpoints
 from azero.runs.folder import RunFolder
-from azero.runs.worker import ANCHOR, Matches
+from azero.runs.worker import ANCHOR, Matches, Opponent
+from azero.runs.yardsticks import is_shipped_network, yardsticks
 from games import Game
 
 log = logging.getLogger(__name__)
@@ -19,9 +21,10 @@ log = logging.getLogger(__name__)
 RESULTS_FILE, CURVE_FILE = "ladder.json", "elo.csv"
 SHARE = 0.06  # a checkpoint's matches have at most this share of the self-play games since the last one
 GATE = 0.55
-SHIPPED = "shipped "  # begins that opponent's name
 STEPS_BACK = (1, 3)  # a longer link as well as the shortest, so that errors add up more slowly
-LOPSIDED = 0.9  # past this expected score, games against the anchor tell little
+LOPSIDED = 0.9  # past this expected score, either way, games tell little
+
+FIRST_GAMES = 100  # the curve is smooth in the logarithm of these and the games played
 
 
 @dataclass
@@ -32,6 +35,7 @@ class Ladder:
     places: dict[str, dict[str, float]] = field(default_factory=dict)  # each checkpoint's progress
     best: str | None = None  # the last to pass the gate
     finals: list[str] = field(default_factory=list)  # each ended a budget, and is never thinned away
+    known: dict[str, float] = field(default_factory=dict)  # the Elo of each yardstick that has been played
 
     @classmethod
     def of(cls, folder: RunFolder, state: dict[str, Any]) -> "Ladder":
@@ -43,35 +47,47 @@ class Ladder:
 
     def ratings(self) -> dict[str, Rating]:
         """Of the rated checkpoints, oldest first."""
-        fitted = fit_ratings(self.results, ANCHOR)
+        efforts = {at["games"] + at["steps"] / 1000: name for name, at in self.places.items() if at["steps"]}
+        curve = {efforts[effort]: math.log(FIRST_GAMES + effort) for effort in sorted(efforts)}
+        fitted = fit_ratings(self.results, ANCHOR, self.known, curve)
         return {name: fitted[name] for name in self.places if name in fitted}
 
-    def plan(self, name: str, folder: RunFolder, settings: EvalSettings, played: int, seed: int) -> Matches:
+    def plan(
+        self, name: str, folder: RunFolder, game: Game, settings: EvalSettings, played: int, seed: int
+    ) -> Matches:
         """The matches for checkpoint `name`, which `played` games of self-play have led up to."""
-        ratings = self.ratings()
+        ratings, known = self.ratings(), yardsticks(game)
         older = [each for each in folder.checkpoint_names() if each < name and each in ratings]
-        rivals = [older[-back] for back in STEPS_BACK if back <= len(older)]
-        if not older or expected_score(ratings[older[-1]].elo) < LOPSIDED:
-            rivals.append(ANCHOR)
-        pairs = max(1, int(min(settings.games, SHARE * played) / len(rivals) / 2))
-        games = dict.fromkeys(rivals, 2 * pairs)
+        guess = ratings[older[-1]].elo if older else math.inf if self.places[name].get("samples") else 0.0
+        nearest = min(known, key=lambda each: abs(each.elo - min(guess, known[-1].elo)))
+        shares = dict.fromkeys((older[-back] for back in STEPS_BACK if back <= len(older)), 1)
+        if not older or expected_score(abs(nearest.elo - guess)) < LOPSIDED:
+            shares = dict.fromkeys(older[-STEPS_BACK[-1] :][:1], 1) | {
+                nearest.name: 3
+            }  # its errors do not add up
+        elif nearest.elo > guess:
+            shares[nearest.name] = 1
+        pairs = min(settings.games, SHARE * played) / sum(shares.values()) / 2
+        games = {rival: 2 * max(1, round(share * pairs)) for rival, share in shares.items()}
         if settings.gate and self.best and self.best != name:
             games[self.best] = settings.games
 
-        def stored(player: str) -> bytes:
-            return folder.checkpoint_path(player).read_bytes()
+        def opponent(rival: str, count: int) -> Opponent:
+            if rival == nearest.name:
+                return nearest.opponent(count)
+            return Opponent(rival, folder.checkpoint_path(rival).read_bytes(), count)
 
-        opponents = [
-            (rival, None if rival == ANCHOR else stored(rival), count) for rival, count in games.items()
-        ]
-        return Matches(name, stored(name), opponents, seed + int(name))
+        self.known |= {each.name: each.elo for each in (nearest, known[-1]) if each.name != ANCHOR}
+        opponents = [opponent(rival, count) for rival, count in games.items()]
+        return Matches(name, folder.checkpoint_path(name).read_bytes(), opponents, seed + int(name))
 
     def against_shipped(self, name: str) -> tuple[float, float] | None:
         """Checkpoint `name`'s score against the shipped network, and in how many distinct games."""
-        for first, second, wins, draws, losses in self.results:
-            if first == name and second.startswith(SHIPPED):
-                return (wins + draws / 2) / (wins + draws + losses), wins + draws + losses
-        return None
+        rows = [row[2:] for row in self.results if row[0] == name and is_shipped_network(row[1])]
+        if not rows:
+            return None
+        wins, draws, losses = np.sum(rows, 0).tolist()
+        return (wins + draws / 2) / (wins + draws + losses), wins + draws + losses
 
     def record(self, rows: list[Row]) -> bool:
         """Add match results. Returns whether they bring a new best."""
@@ -98,12 +114,10 @@ class Ladder:
         return self.ratings()
 
 
-def shipped_rival(game: Game, settings: EvalSettings, played: int) -> list[tuple[str, bytes | None, int]]:
+def last_rival(game: Game, settings: EvalSettings, played: float) -> list[Opponent]:
     """The last opponent of a budget of `played` games: the game's shipped network, if it has one."""
-    if (path := checkpoints.shipped().get(game.label)) is None:
-        return []
-    data, pairs = path.read_bytes(), max(1, int(min(settings.games, SHARE * played / 2)))
-    return [(f"{SHIPPED}{zlib.crc32(data):08x}", data, 2 * pairs)]  # a later release may ship another
+    best, pairs = yardsticks(game)[-1], max(1, int(min(settings.games, SHARE * played / 2)))
+    return [best.opponent(2 * pairs)] if is_shipped_network(best.name) else []
 
 
 def spare_curve(folder: RunFolder) -> None:

@@ -74,7 +74,8 @@ class Monitor:
         """Write some games and pictures from the time of a checkpoint, and say what looks wrong."""
         if not self._recent:
             return
-        state, game, recent = self._state, self._state.game, concatenate(self._recent)
+        state = self._state
+        game, recent = state.on_one_board(concatenate(self._recent))
         state.folder.write_text(f"games/{name}.txt", health.sample_games(game, recent))
         for kind, advice in health.diagnose(game, recent, list(self.ratings.values())).items():
             if kind not in self._said:

@@ -34,6 +34,7 @@ class Pool:
         """`clock` gives seconds, and should stand still while this process is suspended."""
         self.runtime, self.spec, self.clock = runtime, spec, clock
         self.version = 0
+        self.boards = 1  # how many sizes of board are in play
         self.matches: deque[Matches] = deque()  # waiting for a worker
         self._seed, self._spawned, self._sized = seed, 0, -CAPACITY_SECONDS
         self._slots: list[_Slot] = []
@@ -82,7 +83,7 @@ class Pool:
             while len(slot.tasks) < (QUEUE if seconds else 1):
                 self._submit(
                     slot,
-                    Play(self.version, seconds, games),
+                    Play(self.version, seconds, games, self.boards),
                     self._weights if slot.version < self.version else None,
                 )
                 slot.version = self.version

@@ -64,6 +64,7 @@ def reconciled(settings: T, given: Collection[str], game: Game, folder: RunFolde
             raise UserError(f"{key}: {folder.path} was started with {need}, and resumes only so")
     given = {*given, *BUDGET} if set(BUDGET) & set(given) else set(given)
     kept = {key: value for key, value in old.items() if key in new and not key.startswith(OF_THE_MOMENT)}
+    kept["game.sizes"] = old.get("game.sizes") or []  # its games are on those boards
     for key in [key for key in kept if key in given]:
         if key in MAY_CHANGE:
             del kept[key]

@@ -7,20 +7,23 @@ from dataclasses import replace
 from pathlib import Path
 
 import games
-from azero import hardware
+from azero import hardware, methods
 from azero.alphazero.settings import Settings
 from azero.configuration import refuse_ignored
 from azero.network import checkpoint as checkpoints
 from azero.plugins import Sources
+from azero.runs import records
 from azero.runs.folder import RunFolder
 from azero.runs.loop import Show
 from azero.runs.resume import check_game, reconciled
 from azero.runs.runtime import LocalRuntime, Runtime
 from azero.runs.scheduler import Scheduler
-from azero.runs.sizing import default_workers, resolved
+from azero.runs.sizes import MixedTraining
+from azero.runs.sizing import default_workers, resolved, with_small_boards
 from azero.runs.training import Training
 from azero.runs.worker import Spec, warm_up
 from games import Game, UserError
+from games.catalog import on_boards
 
 log = logging.getLogger(__name__)
 
@@ -37,20 +40,33 @@ def prepare(settings: Settings, given: Collection[str], game: Game) -> Training:
     if game.source is not None:
         games.check(game)
     folder = RunFolder(settings.run.dir or default_folder(settings, game))
-    if folder.exists:
-        settings = reconciled(settings, given, game, folder)
-    refuse_ignored(settings, given)
+    asked = settings.game
+    settings = (
+        reconciled(settings, given, game, folder) if folder.exists else with_small_boards(settings, game)
+    )
+    refuse_ignored(replace(settings, game=asked), given)
     begun = folder.files("checkpoints") or folder.files("state")
     parent = None if settings.run.from_ is None or begun else RunFolder(settings.run.from_)
     if parent is not None:
         settings = _following(settings, given, game, parent)
     free_search = not folder.exists and not any(key.startswith("search.") for key in given)
-    state = Training(
-        resolved(settings, game, hardware.cores(), device, free_search), game, sources, device, folder.path
-    )
+    settings = resolved(settings, game, hardware.cores(), device, free_search)
+    state = _kind_of_training(settings, game)(settings, game, sources, device, folder.path)
     if parent is not None:
         state.inherit(parent)
+    if settings.run.records is not None and not begun:
+        state.study(records.for_training(settings.run.records, on_boards(game, settings.game.sizes)))
     return state
+
+
+def _kind_of_training(settings: Settings, game: Game) -> type[Training]:
+    if len(on_boards(game, settings.game.sizes)) == 1:
+        return Training
+    if max(settings.game.sizes or ()) != game.rows:
+        raise UserError(f"game.sizes must end at {game.rows}, the size of the game")
+    if settings.net.path is not None or not methods.named(settings.method).mixes_sizes:
+        raise UserError("game.sizes needs azero's own network, and azero selfplay")
+    return MixedTraining
 
 
 def train(state: Training, show: Show) -> None:

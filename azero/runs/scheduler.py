@@ -5,7 +5,7 @@ from math import inf
 
 import numpy as np
 
-from azero.runs.ladder import shipped_rival
+from azero.runs.ladder import last_rival
 from azero.runs.loop import Loop, Show
 from azero.runs.monitor import RECENT_GAMES, Monitor
 from azero.runs.pool import Pool
@@ -54,6 +54,7 @@ class Scheduler:
 
     def play(self, wait: bool) -> None:
         """Keep the workers busy, and put the games that they have finished in the replay."""
+        self.pool.boards = self.state.boards_in_play(self.loop.progress())
         if self.loop.done() < 1:
             self.sharing.give_out_games()
         for report in self._collect(0.1 * wait):
@@ -165,13 +166,18 @@ class Scheduler:
         return self.ladder.places.get(self._last_name, {"steps": -1, "games": 0})
 
     def _rate(self, name: str, played: int) -> None:
-        settings = self.settings
+        settings, game = self.settings, self.state.game
+        # Matches are on the largest board, where a game costs more than most of self-play's do.
+        worth = (min(settings.game.sizes or [game.rows]) / game.rows) ** 2
+        played = int(worth * played)
         if settings.run.minutes and not settings.in_turns:  # the early ones borrow from later
-            played = max(played, int(min(RECENT_GAMES, 40 * settings.run.minutes)))
+            played = max(
+                played, int(min(RECENT_GAMES, 40 * settings.run.minutes) * min(1, 81 / game.area) ** 2)
+            )
         if settings.eval.games:
-            matches = self.ladder.plan(name, self.state.folder, settings.eval, played, settings.seed)
+            matches = self.ladder.plan(name, self.state.folder, game, settings.eval, played, settings.seed)
             if name == self._last_name and self.loop.progress() == 1:
-                matches.opponents.extend(shipped_rival(self.state.game, settings.eval, self.counters.games))
+                matches.opponents.extend(last_rival(game, settings.eval, worth * self.counters.games))
             self.pool.matches.append(matches)
 
     def _show_progress(self) -> None:

@@ -19,6 +19,7 @@ TOWERS = (
     (20_000, 6, 128),
     (inf, 10, 128),
 )
+SMALL_BOARDS = (9, 13)
 LONG_RUN = 50  # core-minutes
 # From so many core-minutes on, the default search is wider. It costs a short run about what it gains.
 WIDE_RUN, WIDE_SEARCH = 400, SearchSettings("gumbel", simulations=48, candidates=16)
@@ -26,6 +27,15 @@ GPU_CORES = 300  # a rough guess at how many cores a GPU is worth
 GPU_WORKERS = 4  # more processes than this only queue for the card
 GAMES_PER_CORE_MINUTE = 500
 USUAL_TREE_BYTES, MOST_TREE_BYTES = 2 << 30, 16 << 30
+
+
+def with_small_boards(settings: Settings, game: Game) -> Settings:
+    """A new network for a large board learns the game on smaller ones too."""
+    unset = settings.game.sizes is None and settings.run.from_ is None and settings.net.path is None
+    if not (unset and game.any_size and methods.named(settings.method).mixes_sizes):
+        return settings
+    smaller = [size for size in SMALL_BOARDS if size + 2 < game.rows]
+    return replace(settings, game=replace(settings.game, sizes=[*smaller, game.rows] if smaller else []))
 
 
 def default_workers(cores: int, device: str) -> int:

@@ -2,6 +2,7 @@
 
 import logging
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from math import inf
 from typing import TYPE_CHECKING, Any
@@ -49,9 +50,12 @@ def read_games(folder: RunFolder, name: str, game: Game) -> Episodes:
     return episodes
 
 
-def stored_games(folder: RunFolder, game: Game) -> list[Episodes]:
-    """The games in another run's replay files. That run is only read, and may still be training."""
-    return [read_games(folder, path.name, game) for path in folder.files("replay") if path.exists()]
+def stored_games(folder: RunFolder, game: Game, sizes: Iterable[int] | None = None) -> list[Episodes]:
+    """Another run's games on `game`'s board and those `sizes`. It is only read, and may still be training."""
+    parts = [read_games(folder, path.name, game) for path in folder.files("replay") if path.exists()]
+    if game.any_size:
+        parts = [part.where(np.isin(part.params[:, 0], [game.rows, *(sizes or ())])) for part in parts]
+    return [part for part in parts if part.games]
 
 
 class State:

@@ -3,7 +3,7 @@
 import logging
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from azero.runs.ladder import Ladder, spare_curve
 from azero.runs.state import State, stored_games
 from games import Game, UserError
 from games.contract.fingerprint import sample_positions
+
+if TYPE_CHECKING:
+    from azero.alphazero.learner import Learner
 
 log = logging.getLogger(__name__)
 
@@ -41,11 +44,32 @@ class Training(State):
     ) -> None:
         self.settings, self.sources, self.device = settings, sources, device
         self.method, self.description = methods.named(settings.method), describe_game(game)
-        self.shape, self.replay = self.method.shape(game, settings.net), self.method.replay(game, settings)
-        learner, timed = self.method.learner(), not settings.in_turns
+        self.shape, self.replay = self.method.shape(game, settings.net), self.new_replay(game)
+        learner, timed = self.learner_class(), not settings.in_turns
         self.learner = learner(self.shape, settings.train, sources, device, settings.seed, timed)
         super().__init__(RunFolder(path), game, self.learner)
         self.ladder = Ladder()
+
+    def new_replay(self, game: Game) -> Replay:
+        return self.method.replay(game, self.settings)
+
+    def learner_class(self) -> "type[Learner]":
+        return self.method.learner()
+
+    def start_from(self, checkpoint: Checkpoint) -> None:
+        self.learner.start_from(checkpoint.fitted(self.game).weights)
+
+    def probes(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """A checkpoint's probe, and its extras."""
+        return probe_of(self.game, self.replay, self.counters.steps), {}
+
+    def boards_in_play(self, progress: float) -> int:
+        """How many sizes of board self-play should use by now, from the smallest up."""
+        return 1
+
+    def on_one_board(self, episodes: Episodes) -> tuple[Game, Episodes]:
+        """Those of the games that are worth showing, and the game that they are of."""
+        return self.game, episodes
 
     def window(self) -> float:
         return len(self.replay)
@@ -65,21 +89,24 @@ class Training(State):
         counters, settings = self.counters, as_dict(self.settings)
         # People share checkpoints, so the settings go in without this machine's paths and addresses.
         del settings["runtime"], settings["run"]["dir"], settings["run"]["from"]
+        settings["run"]["records"] = settings["run"]["records"] and "FILE"
         for group in (each for each in settings.values() if isinstance(each, dict)):
             group |= {name: "FILE" for name, path in group.items() if name.endswith("path") and path}
         progress = {name: getattr(counters, name) for name in ("games", "steps", "evaluations")}
         progress["minutes"] = counters.seconds / 60
         progress["samples"] = counters.inherited + self._samples_in(counters.steps)
+        probe, extras = self.probes()
         return Checkpoint(
             self.method.name,
             self.description,
             self.settings.net,
             self.shape.layers,
             self.learner.weights(),
-            probe_of(self.game, self.replay, counters.steps),
+            probe,
             kind="tower" if self.sources.network is None else "file",
             progress=progress,
             notes={"settings": settings},
+            extras=extras,
         )
 
     def resume(self) -> bool:
@@ -125,7 +152,7 @@ class Training(State):
         counters.evaluations = int(progress["evaluations"])
         counters.steps = self.learner.steps = int(progress["steps"])
         counters.inherited = max(0, int(progress.get("samples", 0)) - self._samples_in(counters.steps))
-        self.learner.start_from(checkpoint.weights)
+        self.start_from(checkpoint)
         self._note_sound()
 
     def _take_over(self, checkpoint: Checkpoint) -> None:
@@ -139,11 +166,19 @@ class Training(State):
         if self.counters.unused:
             log.info("Training begins once self-play has made %d positions.", self.counters.unused)
 
+    def study(self, episodes: Episodes) -> None:
+        """Start from games that others played. The window holds them all, until self-play's push them out."""
+        growth = self.settings.replay.growth
+        self.replay.total += int(episodes.rows / growth) if growth else 0
+        self.add(episodes)
+        self.counters.positions += min(episodes.rows, len(self.replay))
+        self.counters.unused = 0
+
     def inherit(self, other: RunFolder) -> None:
         """Start from another run's replay and, if they fit, its weights. That run is only read."""
         theirs = checkpoints.read(checkpoints.find(other.path))
         same_board = theirs.game["label"] == self.game.label
-        if parts := stored_games(other, self.game) if same_board else []:
+        if parts := stored_games(other, self.game, self.settings.game.sizes) if same_board else []:
             held, header = concatenate(parts), other.newest_state()[0]
             self.replay.total = max(0, header.get("replay", {}).get("total", 0) - held.rows)
             self.add(held)
@@ -152,7 +187,7 @@ class Training(State):
             encoder = new_encoder(self.game, *theirs.net.inputs)
             if (encoder.history, encoder.used) != (ours.history, ours.used):
                 raise UserError("its network has other input planes")
-            self.learner.start_from(theirs.weights)
+            self.start_from(theirs)
             if same_board:  # on another, it has much to learn
                 self._take_over(theirs)
             log.info("Starting from the weights and %d positions of %s.", count, other.path)

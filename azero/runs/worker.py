@@ -6,25 +6,29 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from azero import hardware, methods
-from azero.alphazero.episodes import Episodes, concatenate
+from azero.alphazero.episodes import Episodes, concatenate, widened
 from azero.alphazero.selfplay import SelfPlay
 from azero.alphazero.settings import Settings
 from azero.arena.agent import Agent, new_search
+from azero.arena.levels import Level, LevelPlayer
 from azero.arena.match import play_match
 from azero.arena.rating import Row
 from azero.network import checkpoint as checkpoints
+from azero.network.inference import Inference
 from azero.plugins import Sources
 from azero.search.player import Budget, Player
-from azero.search.settings import SearchSettings
 from azero.search.uct import UCT
 from games import Game
+from games.catalog import on_boards
 from games.contract import checker
 
 ANCHOR, ANCHOR_SIMULATIONS = "uct100", 100  # Elo 0 in every run: never change it
-MATCH_SIMULATIONS = 16
+MATCH_LEVEL = Level(simulations=16)
 STUCK_SECONDS = 5.0
 
 
@@ -45,15 +49,23 @@ class Play:
     version: int  # of the weights
     seconds: float = 0.0
     games: int = 0
+    boards: int = 1  # how many of the run's sizes of board, from the smallest up
+
+
+class Opponent(NamedTuple):
+    name: str
+    checkpoint: bytes | None  # None for the anchor
+    games: int
+    level: Level = MATCH_LEVEL
 
 
 @dataclass(frozen=True)
 class Matches:
-    """A checkpoint plays each opponent: (name, checkpoint or None for the anchor, games)."""
+    """A checkpoint plays each opponent."""
 
     name: str
     checkpoint: bytes
-    opponents: list[tuple[str, bytes | None, int]]
+    opponents: list[Opponent]
     seed: int
 
 
@@ -86,17 +98,25 @@ class Worker:
         precision = settings.net.inference
         if settings.in_turns and precision == "auto":  # which would time them
             precision = "int8" if hardware.has_fast_int8() else "int16"
-        self.inference = method.inference(
-            network.shape(game) if network else method.shape(game, settings.net),
-            device=spec.device,
-            precision=precision,
-            source=spec.sources.network,
-        )
+        boards, self._selfplays = on_boards(game, settings.game.sizes), list[tuple[Inference, SelfPlay]]()
+        play = replace(settings.play, parallel=-(-(settings.play.parallel or 1) // len(boards)))
+        for board in boards:
+            shape = network.shape(board) if network else method.shape(board, settings.net)
+            self.inference = method.inference(
+                shape, device=spec.device, precision=precision, source=spec.sources.network
+            )
+            inputs, rule = settings.net.inputs, spec.sources.selection
+            mcts = new_search(method, board, inputs, self.inference, settings.search, rule)
+            self.selfplay = SelfPlay(mcts, play, seed)
+            self._selfplays.append((self.inference, self.selfplay))
         if network:
-            self.inference.load(network)
-        inputs, rule = settings.net.inputs, spec.sources.selection
-        mcts = new_search(method, game, inputs, self.inference, settings.search, rule)
-        self.selfplay = SelfPlay(mcts, settings.play, seed)
+            self._load(network, 0)
+
+    def _load(self, network: checkpoints.Checkpoint, version: int) -> None:
+        for inference, selfplay in self._selfplays:
+            inference.load(network.fitted(selfplay.game))
+            selfplay.note_new_weights(version - self._version)
+        self._version = version
 
     def work(self, task: Play | Matches, weights: bytes | None) -> Report:
         """Do a task. `weights`, a checkpoint, comes with the first Play of each version."""
@@ -104,9 +124,7 @@ class Worker:
             raise RuntimeError("the worker has failed already")
         started, self._failed = time.perf_counter(), True
         if weights is not None and isinstance(task, Play):
-            self.inference.load(checkpoints.read(weights))
-            self.selfplay.note_new_weights(task.version - self._version)
-            self._version = task.version
+            self._load(checkpoints.read(weights), task.version)
         loading = time.perf_counter() - started
         job = partial(self._play, task) if isinstance(task, Play) else partial(self._matches, task)
         report = job() if self.spec.game.source is None else self._watched(job)
@@ -133,46 +151,56 @@ class Worker:
         for actions, params in self.selfplay.lines():
             checker.check_line(self.spec.game, actions, params)
 
+    def _totals(self) -> np.ndarray:
+        """Simulations, evaluations and the network's seconds so far."""
+        each = ((play.simulations, play.mcts.evaluations, play.mcts.seconds) for _, play in self._selfplays)
+        return np.sum(list(each), 0)
+
     def _play(self, task: Play) -> Report:
-        selfplay, mcts, deadline = self.selfplay, self.selfplay.mcts, time.perf_counter() + task.seconds
-        simulations, evaluations, seconds = selfplay.simulations, mcts.evaluations, mcts.seconds
-        ended = selfplay.step()
+        def step() -> list[tuple[Episodes, float]]:
+            return [each for _, selfplay in self._selfplays[: task.boards] for each in selfplay.step()]
+
+        before, deadline = self._totals(), time.perf_counter() + task.seconds
+        ended = step()
         while (len(ended) < task.games or time.perf_counter() < deadline) and not self.stop.is_set():
-            ended += selfplay.step()
+            ended += step()
+        simulations, evaluations, seconds = (self._totals() - before).tolist()
         return Report(
-            episodes=concatenate([game for game, _ in ended]) if ended else None,
+            episodes=concatenate([widened(game, self.spec.game.area) for game, _ in ended])
+            if ended
+            else None,
             versions=[float(task.version - age) for _, age in ended],
-            simulations=selfplay.simulations - simulations,
-            evaluations=mcts.evaluations - evaluations,
-            inference_seconds=mcts.seconds - seconds,
+            simulations=int(simulations),
+            evaluations=int(evaluations),
+            inference_seconds=seconds,
             back_end=self.inference.name,
         )
 
     def _matches(self, task: Matches) -> Report:
         player, report = self.player(task.name, task.checkpoint, task.seed), Report()
-        for name, checkpoint, games in task.opponents:
-            opponent = self.player(name, checkpoint, task.seed + 1)
+        for name, checkpoint, games, level in task.opponents:
+            opponent = self.player(name, checkpoint, task.seed + 1, level)
             report.results.append(
                 play_match(player, opponent, self.spec.game, games, task.seed, stop=self.stop.is_set).row
             )
         return report
 
-    def player(self, name: str, data: bytes | None, seed: int) -> Player:
+    def player(self, name: str, data: bytes | None, seed: int, level: Level = MATCH_LEVEL) -> Player:
         if data is None:
             anchor = UCT(ANCHOR_SIMULATIONS, seed)
             anchor.name = name
             return anchor
         checkpoint = checkpoints.read(data)
-        return Agent(
+        agent = Agent(
             checkpoint,
             self.spec.game,
             name=name,
-            search=SearchSettings(simulations=MATCH_SIMULATIONS),
             device=self.spec.device,
             seed=seed,
             network_source=self.spec.sources.network if checkpoint.kind == "file" else None,
             inference=self.inference.precision,
         )
+        return LevelPlayer(agent, level, seed)
 
 
 def warm_up(spec: Spec, checkpoint: checkpoints.Checkpoint) -> None:

@@ -2,8 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,14 @@ from games.errors import UserError
 MAX_SIMULATIONS = 100_000_000
 
 
+class Ban(NamedTuple):
+    """The tree search leaves out a player's move in the first `depth` moves, unless it has no other."""
+
+    player: int
+    move: str
+    depth: int = 1
+
+
 @dataclass(frozen=True)
 class Budget:
     """A search stops at whichever limit comes first. With none, a player uses its own default."""
@@ -21,6 +30,7 @@ class Budget:
     simulations: int | None = None
     depth: int | None = None  # in moves; a tree search looks no deeper
     seconds: float | None = None
+    bans: frozenset[Ban] = frozenset()  # only a network's search heeds them
 
     def __post_init__(self) -> None:
         if self.simulations is not None and not 0 <= self.simulations <= MAX_SIMULATIONS:
@@ -40,6 +50,7 @@ class Candidate:
     value: float
     prior: float
     line: tuple[str, ...] = ()  # the expected continuation, starting with `move`
+    score: float | None = None  # the expected final margin
 
 
 @dataclass(frozen=True)
@@ -78,7 +89,16 @@ class Player(ABC):
         if any(position.over for position in positions):
             raise UserError("the game is over, so there is no move to choose")
         with searching(positions):
-            return self.search_many(positions, self.budget if budget in (None, Budget()) else budget)
+            return self.search_many(positions, self.or_default(budget))
+
+    def think(
+        self, position: Position, budget: Budget | None = None, every: float = 0.1
+    ) -> Iterator[Analysis]:
+        """The analysis so far `every` so many seconds, if the player can tell, and then the final one."""
+        yield from self.analyze_many([position], budget)
+
+    def or_default(self, budget: Budget | None) -> Budget:
+        return self.budget if budget is None or budget == Budget() else budget
 
     @abstractmethod
     def search(self, position: Position, budget: Budget) -> Analysis:

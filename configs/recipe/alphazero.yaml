@@ -1,6 +1,8 @@
 # @package _global_
 # The algorithm of Silver et al. (2018), at a size that a laptop can run.
 recipe: alphazero
+game:
+  sizes: []
 net:
   history: 7
   hints: false

@@ -66,7 +66,9 @@ class Game:
     symmetries: tuple[Symmetry, ...] = ()  # besides the identity
     second_view: Symmetry | None = None  # turns the board so that player 1 faces the way player 0 does
     fair_moves: frozenset[int] = frozenset()  # the actions that a match's random openings prefer
-    any_size: bool = False  # a network for one size of board makes sense of the others; built-in games only
+    any_size: bool = (
+        False  # one network plays every size, which is the first of `params`; built-in games only
+    )
     vary: Callable[[np.ndarray, np.random.Generator], None] | None = None  # alters a training game's params
 
     move_name: Callable[[int], str] | None = None  # default: the cell's name, or the action's number

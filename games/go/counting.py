@@ -90,6 +90,23 @@ def choose_move(
     return max(choices, key=policy.__getitem__, default=PASS)
 
 
+def cleaning_move(
+    judge: Judge, position: GoPosition, move: str, value: float, policy: Mapping[str, float]
+) -> str:
+    """As `choose_move`, but never a pass while the opponent's dead stones can still be attacked."""
+    game, cells = position.game, position.cells()
+    dead = [
+        cell
+        for cell in map(game.names.index, count(judge, position).dead)
+        if cells.flat[cell] == 2 - position.to_play
+    ]
+    liberties = {game.names[near] for cell in dead for near in around(cell, game.rows)}
+    attacks = [each for each in _sensible(position) if each in liberties]
+    if not attacks:
+        return choose_move(judge, position, move, value, policy, as_it_stands=True)
+    return max(attacks, key=policy.__getitem__) if move == PASS else move
+
+
 def _certain(position: GoPosition, tally: Count, opinions: np.ndarray) -> bool:
     """Whether the owners in `tally` can be relied on."""
     expected, owners = _blend(opinions), tally.owners.ravel()

@@ -16,6 +16,7 @@ from azero.network import checkpoint
 from azero.network.backends.models import as_input
 from azero.network.encoding import Outputs, new_encoder
 from azero.runs import loop
+from azero.runs.records import from_records
 from azero.search.settings import SearchSettings
 from games import sgf
 
@@ -156,7 +157,7 @@ def test_a_teacher_plays_the_games_and_the_study_runs(tmp_path, run, capsys):
 
 def test_handicap_stones_and_moves_out_of_turn_reach_the_recorded_board():
     (record,) = sgf.parse(b"(;SZ[5]KM[0.5]RE[W+R]AB[bb][dd]AW[aa];W[cc];W[cd];B[ab];W[];B[ba])")
-    episodes, skipped = examples.from_records(GO, [record])
+    episodes, skipped = from_records(GO, [record])
     position = GO.start()
     for ply, action in enumerate(episodes.actions):
         position = position.replay(ply % 2, GO.names[action])
@@ -167,7 +168,7 @@ def test_handicap_stones_and_moves_out_of_turn_reach_the_recorded_board():
 
 @given(st.integers(0, 100), st.integers(1, 7))
 def test_a_game_and_its_mirror_image_fall_on_one_side_of_the_split(seed, turn):
-    episodes, _ = examples.from_records(GO, records(12, seed))
+    episodes, _ = from_records(GO, records(12, seed))
     mirrored = episodes._replace(actions=TURNS[turn][episodes.actions].astype(np.uint16))
     (trained, held), (_, mirrored_held) = (examples.split(each, 0.3, TURNS) for each in (episodes, mirrored))
     assert trained.games + held.games == 12 and trained.consistent and held.consistent

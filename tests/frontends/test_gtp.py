@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 
 import azero
 import games
-from azero.frontends import gtp
-from azero.frontends.gtp_clock import Clock
-from azero.frontends.gtp_protocol import LONGEST_LINE, Connection
-from azero.frontends.gtp_settings import EngineSettings
+from azero.frontends.gtp import engine as gtp
+from azero.frontends.gtp.clock import Clock, clock_of
+from azero.frontends.gtp.protocol import LONGEST_LINE, Connection
+from azero.frontends.gtp.settings import EngineSettings
 from azero.search.player import Analysis, Budget
 from azero.search.settings import SearchSettings
 from games.errors import UserError
@@ -86,6 +86,8 @@ def test_administration(talk):
         *specified.split(),
         "lz-analyze",
         "lz-genmove_analyze",
+        *"kata-analyze kata-genmove_analyze kata-get-rules kata-time_settings".split(),
+        *"kata-list_time_settings kgs-time_settings kgs-genmove_cleanup get_komi stop".split(),
         "kgs-rules",
         "kata-set-rules",
     }
@@ -344,7 +346,7 @@ def test_standard_output_holds_replies_only(agents, tmp_path):
 
 WATCHING_IMPORTS = """
 import sys, azero.cli
-from azero.frontends.gtp_protocol import Connection
+from azero.frontends.gtp.protocol import Connection
 
 def libraries():
     files = (str(getattr(module, "__dict__", {}).get("__file__")) for module in list(sys.modules.values()))
@@ -385,3 +387,70 @@ def test_rules_decide_what_a_handicap_costs(talk, handicap):
     replies = talk("komi 0.5", *handicap, *walls, *rules, "kgs-rules ing", size=5)
     assert replies[-8:-1:2] == ["= B+2.5", "= B+3.5", "= B+4.5", "= B+2.5"]
     assert replies[-1].startswith("? the rules must be")
+
+
+def fields(line):
+    """Each part of a line of analysis: its first word, and the words that follow."""
+    return [part.split() for part in re.split(r" (?=info|rootInfo|ownership)", line)]
+
+
+def test_katago_analysis_has_scores_and_the_movers_ownership(talk, agents, monkeypatch):
+    monkeypatch.setattr(agents(9), "checkpoint", azero.load("go9").checkpoint)
+    agents(9).switch_to(games.make("go", size=7))  # takes the weights up
+    stones = [f"play b {point}" for point in "C3 C7 G3 G7 E5".split()]
+    asked = "kata-genmove_analyze w 900 ownership true rootInfo true pvVisits true"
+    *_, line, played = talk(*stones, asked, resign=0)[-1].splitlines()
+    best, *_, root, owners = fields(line)
+    figures = dict(zip(best[1::2], best[2::2], strict=False))
+    assert played == f"play {figures['move']}" and float(figures["winrate"]) < 0.1
+    assert float(figures["scoreLead"]) < -10 and float(root[root.index("scoreLead") + 1]) < -10
+    assert len(owners) == 82 and sum(map(float, owners[1:])) < -20
+    monkeypatch.undo()
+    agents(9).switch_to(games.make("go", size=7))
+
+
+def test_avoid_and_allow_bind_a_player_to_a_depth(talk):
+    asked = "lz-genmove_analyze b 900 allow b A1,B1 1 allow w J9,H9 2"
+    *_, line, played = talk(asked)[0].splitlines()
+    lines = [part[part.index("pv") + 1 :] for part in fields(line)]
+    assert played in ("play A1", "play B1") and {each[0] for each in lines} <= {"A1", "B1"}
+    assert {each[1] for each in lines if each[1:]} <= {"J9", "H9"} and any(each[2:] for each in lines)
+    replies = talk("lz-genmove_analyze b 900 allow b A1 9", "undo", "lz-genmove_analyze b 900 avoid b A1 1")
+    assert replies[0].endswith("play A1") and "move A1" not in replies[2]
+    assert talk("lz-analyze avoid b Z9 1", "lz-analyze ownership true") == ["? syntax error"] * 2
+
+
+@pytest.mark.parametrize("name", ["chinese", "japanese", "aga", "nz"])
+def test_rules_survive_the_trip_through_json(talk, name):
+    described = talk(f"kata-set-rules {name}", "kata-get-rules")[1][2:]
+    spaced = described.replace(",", ", ")
+    assert talk("kgs-rules new_zealand", f"kata-set-rules {spaced}", "kata-get-rules")[2][2:] == described
+
+
+def test_cleanup_captures_the_dead_stones_that_japanese_rules_would_leave(talk):
+    setup = ["kgs-rules japanese", "komi 0.5", *WALLS, "play w A3", "play w pass"]
+    assert talk(*setup, "genmove b", size=5)[-1] == "= pass"
+    replies = talk(*setup, *["kgs-genmove_cleanup b", "play w pass"] * 9, "showboard", size=5)
+    assert replies[len(setup)] != "= pass" and stones(replies[-1]).get("A3") != "O"
+
+
+@given(st.floats(1, 600), st.floats(0, 30), st.floats(5, 100))
+def test_a_fischer_clock_never_runs_out_and_its_increment_is_used(main, increment, moves_to_go):
+    clock, spent = clock_of(["fischer", str(main), str(increment)]), 0
+    for _ in range(300):
+        seconds = clock.allowance(moves_to_go, 0.0)
+        assert seconds < clock.left
+        clock.charge(seconds)
+        spent += seconds
+    assert spent >= 0.8 * (main + 290 * increment)
+
+
+def test_named_clocks(talk, budgets):
+    byoyomi = "kgs-time_settings byoyomi 0 10 5", "time_left b 10 5", "genmove b"
+    talk(*byoyomi, "kata-time_settings fischer-capped 100 5 -1 2", "genmove b", lag=0)
+    assert [each.seconds for each in budgets] == pytest.approx([9, 1.8])
+    assert talk("kgs-time_settings sundial", "kgs-time_settings absolute")[1] == "? syntax error"
+
+
+def test_a_low_level_varies_its_moves(talk):
+    assert len(set(talk(*["reg_genmove b"] * 20, level=1))) > 3

@@ -110,3 +110,22 @@ def test_an_internal_error_is_not_shown_as_a_mistake(play, monkeypatch):
     monkeypatch.setattr("azero.frontends.terminal.typed_move", lambda position, typed: int(typed))
     with pytest.raises(ValueError, match="invalid literal"):
         play("tictactoe", ["b2"])
+
+
+def test_a_handicap_brings_its_komi_and_white_moves_first(play):
+    shown = play("go", ["new", "save"], "game.size=9", "handicap=3")
+    (record,) = sgf.read("results/go9-1.sgf")
+    assert "White plays" in shown and (len(record.setup), record.komi, record.moves[0][0]) == (3, 0.5, 1)
+
+
+@pytest.mark.parametrize("player", ["uct:50", "random", "alphabeta:2"])
+def test_any_player_is_an_opponent(player, monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", io.StringIO("hint\nlevel 2\nb2\n"))
+    main(["play", player, "game=tictactoe", "seed=0"])
+    shown = capsys.readouterr().out
+    assert "Try " in shown and "Levels need a network" in shown and "O plays" in shown
+
+
+def test_the_level_can_change_during_a_game(play):
+    shown = play("go", ["level 11", "level 1", "c3", "strength 5", "pass"])
+    assert "from 1 to 10" in shown and "at level 1" in shown and shown.count("White plays") == 2

@@ -16,9 +16,9 @@ import games
 from azero.alphazero.settings import ReplaySettings
 from azero.arena.agent import Agent
 from azero.cli import main
-from azero.frontends import gtp
-from azero.frontends.gtp_protocol import Connection
-from azero.frontends.gtp_settings import EngineSettings
+from azero.frontends.gtp import engine as gtp
+from azero.frontends.gtp.protocol import Connection
+from azero.frontends.gtp.settings import EngineSettings
 from azero.muzero.inference import LatentInference
 from azero.muzero.networks import Networks
 from azero.muzero.search import Imagined, LatentMCTS, action_codes, mark

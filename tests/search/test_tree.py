@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 import games
 from azero.network.encoding import Outputs, new_encoder
 from azero.search.mcts import puct, tree
+from azero.search.mcts.outlook import ownership_of
+from azero.search.mcts.overlap import OverlappedMCTS
 from azero.search.mcts.search import MCTS
 from azero.search.mcts.searcher import Searcher
 from azero.search.player import Budget
@@ -187,3 +189,32 @@ def test_rules_search_and_help_leave_torch_unloaded():
         "assert not {'torch', 'ray'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@ROOTS
+def test_a_search_on_two_threads_spends_its_budget_and_repeats(root):
+    position, plain = after("connect4", "4 4 3"), searcher(games.make("connect4"), name=root).mcts
+    parts = plain.game, plain.encoder, plain.network, plain.settings
+    first, second = (Searcher(OverlappedMCTS(*parts, threads=2), 0) for _ in range(2))
+    analysis = search(first, position, 500)
+    assert analysis == search(second, position, 500) and analysis.simulations == 500
+    assert sum(each.visits for each in analysis.candidates) == 500
+    assert search(first, position.play(analysis.move), 100).simulations == 100
+
+
+def test_the_lead_and_the_ownership_follow_the_search_where_the_raw_network_is_wrong():
+    """The network sees only the stones on the board, and Black is about to capture six."""
+    game = games.make("go", size=5, komi=0.5)
+    white, black = "A1 A2 A3 B1 B2 B3".split(), "A4 B4 C3 C2".split()
+    position = game.start().with_stones(black, white)
+
+    def network(planes):
+        owners = (planes[..., 0].astype("f") - planes[..., 1]).reshape(-1, 25) / 255
+        lead = owners.sum(1)
+        return Outputs(np.zeros((len(planes), 26), "f"), np.tanh(lead / 4), lead / np.float32(25 / 3), owners)
+
+    found = Searcher(MCTS(game, new_encoder(game, 0, True), network, SearchSettings()), 0)
+    analysis = search(found, position, 2000)
+    assert analysis.move == "C1" and analysis.value > 0.5
+    assert [analysis.score, analysis.candidates[0].score] == pytest.approx([4.5, 4.5], abs=1)
+    assert ownership_of(found.mcts, 0)[2:, :2].mean() > -0.4

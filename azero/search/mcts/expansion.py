@@ -41,6 +41,7 @@ class Leaves(NamedTuple):
     boards: Boards
     shortlist: bool  # whether to search only the game's `sensible` moves
     lookahead: bool  # whether a move that wins at once becomes the only one
+    bans: np.ndarray  # int32 (player, action): the depth from which it may be played; no rows if all may
     trial: np.ndarray  # int64 (state size,): where those are tried
     counters: np.ndarray  # int64 (3,)
     waiting: np.ndarray  # LEAF (batch,)
@@ -76,6 +77,17 @@ def _only_win(
             moves[0] = action
             return 1
     return len(moves)
+
+
+@lean_kernel
+def _unbanned(moves: np.ndarray, bans: np.ndarray, depth: int) -> int:
+    """Put the moves that are allowed at this depth first, and count them. If none is, all are."""
+    kept = 0
+    for action in moves:
+        if depth >= bans[action]:
+            moves[kept] = action
+            kept += 1
+    return kept or len(moves)
 
 
 @inline_kernel
@@ -115,9 +127,12 @@ def expand(tree: Tree, leaf: int, leaves: Leaves) -> None:
     count = rules.allowed(game, state, params, boards.seen[t, : _note_path(tree, leaf, boards)], moves)
     if leaves.shortlist:
         count = rules.sensible(game, state, params, moves, count)
+    mover = rules.to_play(game, state, params)
+    if len(leaves.bans):
+        count = _unbanned(moves[:count], leaves.bans[mover], node.depth)
     if leaves.lookahead and count * game.state_size <= LOOKAHEAD_WORDS:
         count = _only_win(game, state, params, ply, moves[:count], leaves.trial)
-    add_edges(tree, node, rules.to_play(game, state, params), moves[:count])
+    add_edges(tree, node, mover, moves[:count])
 
 
 @inline_kernel

@@ -1,7 +1,7 @@
 """AlphaZero's search, of several games at once. Other methods' searches are subclasses."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,7 +12,8 @@ from azero.search.mcts import expansion, puct, simulation
 from azero.search.mcts.expansion import LAST_LEAF, LAST_TREE, LEAF, WAITING, Leaves
 from azero.search.mcts.own_rule import selection_from
 from azero.search.mcts.root import GUMBEL, PUCT, Kernel
-from azero.search.mcts.tree import Forest, new_forest
+from azero.search.mcts.tree import NO_LIMIT, Forest, new_forest
+from azero.search.player import Ban
 from azero.search.settings import SearchSettings
 from games import Game
 
@@ -53,12 +54,20 @@ class MCTS:
             boards,
             shortlist,
             lookahead,
+            np.empty((0, self.game.actions), np.int32),
             np.empty(self.game.state_size, np.int64),
             np.zeros(3, np.int64),
             np.empty(batch, LEAF),
             np.empty((batch, *self.encoder.full.shape), np.uint8),
             *self._cache,
         )
+
+    def ban(self, bans: Iterable[Ban]) -> None:
+        """Until the next `attach`."""
+        depths = np.zeros((2, self.game.actions), np.int32)
+        for player, move, depth in bans:
+            depths[player, self.game.names.index(move)] = min(depth, NO_LIMIT)
+        self.leaves = self.leaves._replace(bans=depths)
 
     def step(self, per_tree: int, most_nodes: int) -> None:
         """Run up to `per_tree` simulations that need the network, in each tree of under `most_nodes`."""

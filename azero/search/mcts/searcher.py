@@ -8,6 +8,7 @@ import numpy as np
 
 from azero.search.boards import new_boards, set_up
 from azero.search.mcts import tree
+from azero.search.mcts.outlook import margin_of
 from azero.search.mcts.proofs import proving_move
 from azero.search.mcts.search import MCTS
 from azero.search.mcts.tree import NO_LIMIT, NONE, Forest, edges_of, tree_of, visits_of
@@ -51,6 +52,7 @@ class Searcher:
         self._seeds = np.random.default_rng(seed)
         self._root: Position | None = None  # of the tree that is kept
         self._in_flight = False  # an interrupt in mid-batch leaves the tree unfit to keep
+        self._banned = False  # and so do moves that were left out of it
 
     def run(self, positions: Sequence[Position], budget: Budget) -> Iterator[None]:
         """Search, yielding after each batch. `analysis` may be read at any yield, and afterwards."""
@@ -59,7 +61,7 @@ class Searcher:
         if simulations is None:
             open_ended = budget.seconds is not None and not mcts.root.planned
             simulations = NO_LIMIT if open_ended else mcts.settings.simulations
-        self._plant(positions, simulations, budget.depth or NO_LIMIT)
+        self._plant(positions, simulations, budget)
         statuses = mcts.forest.statuses
         while True:
             nodes, started = int(statuses["nodes"].max()), statuses["started"].sum()
@@ -93,11 +95,12 @@ class Searcher:
             self.mcts.settle()
             self._in_flight = False
 
-    def _plant(self, positions: Sequence[Position], simulations: int, depth: int) -> None:
+    def _plant(self, positions: Sequence[Position], simulations: int, budget: Budget) -> None:
         mcts, count = self.mcts, len(positions)
         if self._root is not None:  # its search may have been left half-way
             self._settle()
-        path = self._path_to(positions[0]) if count == 1 and mcts.keeps_trees else None
+        keeps = count == 1 and mcts.keeps_trees and not (budget.bans or self._banned)
+        path, self._banned = self._path_to(positions[0]) if keeps else None, bool(budget.bans)
         if path is None:
             mcts.plant(count, 1, int(self._seeds.integers(2**63)))
         for action in path or ():
@@ -105,9 +108,11 @@ class Searcher:
         self.positions, self._root = positions, positions[0] if count == 1 else None
         boards = new_boards(self.game, mcts.encoder, count, max(len(each.seen) for each in positions))
         mcts.attach(boards, max(count, self.batch), lookahead=mcts.settings.proofs)
+        if budget.bans:
+            mcts.ban(budget.bans)
         for t, position in enumerate(positions):
             set_up(boards, t, position)
-            tree.begin(mcts.forest, t, simulations, False, depth)
+            tree.begin(mcts.forest, t, simulations, False, budget.depth or NO_LIMIT)
 
     def _path_to(self, position: Position) -> list[int] | None:
         """The actions that lead from the kept root to `position`, if a few do."""
@@ -130,7 +135,7 @@ class Searcher:
         return actions if same and root.ply == position.ply else None
 
     def analysis(self, t: int, detail: bool = True) -> Analysis:
-        """Where tree `t`'s search stands. Without `detail`, the candidates are left out."""
+        """Where tree `t`'s search stands. Without `detail`, the candidates and the score are left out."""
         forest = self.mcts.forest
         nodes = forest.nodes[t]
         edges, sign = forest.edges[t, : nodes[0]["edges"]], 1 - 2 * int(nodes[0]["mover"])
@@ -147,13 +152,18 @@ class Searcher:
         )
         if not detail:
             return result
-        candidates = []
-        for move, (_, slot, prior) in zip(moves, edges.tolist(), strict=True):
-            if slot != NONE and (visits := int(nodes[slot]["N"])):
-                value = sign * float(tree.mean_value(nodes[slot])) + 0.0
-                candidates.append(Candidate(move, visits, value, prior, self._line(t, slot)))
+        candidates, searched, weights = [], [], []
+        for move, (_, slot, prior), weight in zip(moves, edges.tolist(), pi.tolist(), strict=True):
+            if slot != NONE and (visits := int((node := nodes[slot])["N"])):
+                value, score = sign * float(tree.mean_value(node)) + 0.0, margin_of(self.mcts, [node], [1])
+                candidates.append(
+                    Candidate(move, visits, value, prior, self._line(t, slot), score and sign * score)
+                )
+                searched.append(node)
+                weights.append(weight)
         candidates.sort(key=lambda each: (each.move == result.move, each.visits, each.value), reverse=True)
-        return replace(result, candidates=tuple(candidates))
+        score = margin_of(self.mcts, searched, weights)
+        return replace(result, candidates=tuple(candidates), score=score and sign * score)
 
     def _line(self, t: int, slot: int) -> tuple[str, ...]:
         actions, position = np.empty(LONGEST_LINE, np.int32), self.positions[t]

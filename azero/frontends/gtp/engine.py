@@ -1,113 +1,39 @@
-"""A network as a Go engine: the commands of GTP version 2, and Leela Zero's live analysis."""
+"""The commands of GTP version 2, and those of KGS, Leela Zero and KataGo."""
 
 import logging
 import math
-import re
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib import metadata
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
 from azero.arena.agent import Agent
+from azero.arena.levels import at_level
 from azero.arena.match import RESIGN
 from azero.frontends import playing
-from azero.frontends.gtp_clock import Clock
-from azero.frontends.gtp_protocol import Command, Connection, Failure
-from azero.frontends.gtp_settings import EngineSettings
-from azero.search.player import Analysis, Budget, Candidate
+from azero.frontends.gtp import rules
+from azero.frontends.gtp import words as word
+from azero.frontends.gtp.clock import SYSTEMS, Clock, clock_of
+from azero.frontends.gtp.protocol import Command, Connection, Failure
+from azero.frontends.gtp.reports import Request
+from azero.frontends.gtp.settings import EngineSettings
+from azero.frontends.gtp.words import parse
+from azero.search.player import Analysis, Budget
 from games import IllegalMove, sgf
 from games.errors import UserError
 from games.go import GoPosition, counting, make, sgf_reader
 from games.go.chains import chains
 from games.go.counting import PASS
 from games.go.record import handicap_points, result_of
-from games.go.rule_sets import RULE_SETS, recognised
 
 log = logging.getLogger(__name__)
 
-COLOURS = {"b": 0, "black": 0, "w": 1, "white": 1}
 SHORTEST_SEARCH = 0.005  # with fewer seconds than this, the network's first choice is played
 FOREVER = Budget(seconds=1e9)
 POLL = 0.05  # seconds between looks for a command that ends an analysis
-
-
-def _colour(word: str) -> int:
-    return COLOURS[word.lower()]
-
-
-def _count(word: str) -> int:
-    if not re.fullmatch("[0-9]{1,10}", word):
-        raise ValueError(word)
-    return int(word)
-
-
-def _number(word: str) -> float:
-    if not math.isfinite(number := float(word)):
-        raise ValueError(word)
-    return number
-
-
-def _seconds(word: str) -> float:
-    """The protocol says whole seconds, but some controllers send fractions, and overruns below zero."""
-    return min(max(0.0, _number(word)), 2.0**31)
-
-
-def _vertex(word: str) -> str:
-    if not re.fullmatch("pass|[a-hj-z][1-9][0-9]?", word.lower()):
-        raise ValueError(word)
-    return PASS if word.lower() == PASS else word.upper()
-
-
-def _parse(words: list[str], *kinds: Callable[[str], Any]) -> list[Any]:
-    try:
-        return [kind(word) for kind, word in zip(kinds, words, strict=True)]
-    except (KeyError, ValueError):
-        raise Failure("syntax error") from None
-
-
-@dataclass
-class _Report:
-    """What `lz-analyze` was asked for."""
-
-    player: int
-    interval: int = 100  # in hundredths of a second
-    minmoves: int = 0
-    maxmoves: int = 1000
-
-    @classmethod
-    def parse(cls, words: list[str], player: int) -> "_Report":
-        if words and words[0].lower() in COLOURS:
-            player, words = _colour(words[0]), words[1:]
-        if words and words[0].isdigit():
-            words = ["interval", *words]
-        if unknown := set(words[::2]) - {"interval", "minmoves", "maxmoves"}:
-            raise Failure(
-                "avoid and allow are not supported" if unknown & {"avoid", "allow"} else "syntax error"
-            )
-        values = _parse(words[1::2], *[_count] * len(words[::2]))
-        return cls(player, **{key: value for key, value in zip(words[::2], values, strict=True) if value})
-
-    def line(self, analysis: Analysis) -> str:
-        searched = [each for each in analysis.candidates if each.visits]
-        others = sorted(analysis.policy.keys() - {each.move for each in searched})
-        others.sort(key=lambda move: -analysis.policy[move])
-        missing = max(0, max(self.minmoves, 1) - len(searched))
-        moves = searched + [
-            Candidate(m, 0, analysis.value, analysis.policy[m], (m,)) for m in others[:missing]
-        ]
-        parts = []
-        for order, each in enumerate(moves[: self.maxmoves]):
-            rate = (1 + each.value) / 2
-            low = max(0.0, rate - 1.96 * math.sqrt(max(0.0, rate * (1 - rate)) / (each.visits + 1)))
-            parts.append(
-                f"info move {each.move} visits {each.visits} winrate {round(1e4 * rate)} "
-                f"prior {round(1e4 * each.prior)} lcb {round(1e4 * low)} order {order} "
-                f"pv {' '.join(each.line)}"
-            )
-        return " ".join(parts)
 
 
 class Engine:
@@ -120,7 +46,9 @@ class Engine:
         start = agent.game.start()
         if not isinstance(start, GoPosition):
             raise UserError(f"GTP is for Go, and {agent.name} plays {agent.game.label}")
-        self.agent, self.settings, self.connection, self.capped = agent, settings, connection, capped
+        self.agent, self.settings, self.connection = agent, settings, connection
+        self.player = agent if settings.level is None else at_level(agent, settings.level)
+        self.capped = capped or settings.level is not None
         self.judge, self.rules = playing.judge(agent), start.rules
         self.position, self.komi, self.clocks = start, start.komi, (Clock(), Clock())
         self.commands: dict[str, Command] = {
@@ -133,6 +61,8 @@ class Engine:
             "boardsize": self.boardsize,
             "clear_board": self.clear_board,
             "komi": self.set_komi,
+            "get_komi": lambda _: f"{self.komi:g}",
+            "kata-get-rules": lambda _: rules.described(self.rules),
             "kata-set-rules": self.set_rules,
             "kgs-rules": self.set_rules,
             "fixed_handicap": self.fixed_handicap,
@@ -142,14 +72,21 @@ class Engine:
             "genmove": lambda words: self._genmove(words, commit=True),
             "undo": self.undo,
             "time_settings": self.time_settings,
+            "kgs-time_settings": self.named_time_settings,
+            "kata-time_settings": self.named_time_settings,
+            "kata-list_time_settings": lambda _: " ".join(SYSTEMS),
             "time_left": self.time_left,
             "final_score": self.final_score,
             "final_status_list": self.final_status_list,
             "loadsgf": self.loadsgf,
             "reg_genmove": lambda words: self._genmove(words, commit=False),
             "showboard": lambda _: f"\n{self.position!r}",
-            "lz-analyze": lambda words: self._analyze(_Report.parse(words, self.position.to_play)),
-            "lz-genmove_analyze": lambda words: self._play_aloud(_Report.parse(words, self.position.to_play)),
+            "kgs-genmove_cleanup": self.genmove_cleanup,
+            "stop": lambda _: None,  # any command ends an analysis
+            "lz-analyze": lambda words: self._analyze(self._request("lz", words)),
+            "kata-analyze": lambda words: self._analyze(self._request("kata", words)),
+            "lz-genmove_analyze": lambda words: self._play_aloud(self._request("lz", words)),
+            "kata-genmove_analyze": lambda words: self._play_aloud(self._request("kata", words)),
         }
 
     def warm_up(self) -> None:
@@ -180,7 +117,7 @@ class Engine:
 
     def boardsize(self, words: list[str]) -> None:
         try:
-            self.agent.switch_to(make(_parse(words, _count)[0], 0))
+            self.agent.switch_to(make(parse(words, word.count)[0], 0))
         except UserError:
             raise Failure("unacceptable size") from None
         self.clear_board([])
@@ -191,13 +128,11 @@ class Engine:
             clock.reset()
 
     def set_komi(self, words: list[str]) -> None:
-        (self.komi,) = _parse(words, _number)
+        (self.komi,) = parse(words, word.number)
         self._set(self.position)
 
     def set_rules(self, words: list[str]) -> None:
-        if (rules := recognised(*_parse(words, str))) is None:
-            raise Failure(f"the rules must be one of {', '.join(RULE_SETS)}")
-        self.rules = rules
+        self.rules = rules.named(" ".join(words))
         self._set(self.position)
 
     def _handicap(self, stones: list[str], complaint: str) -> str:
@@ -210,12 +145,12 @@ class Engine:
         return " ".join(stones)
 
     def fixed_handicap(self, words: list[str]) -> str:
-        (count,) = _parse(words, _count)
+        (count,) = parse(words, word.count)
         return self._handicap(handicap_points(self.agent.game.rows, count), "invalid number of stones")
 
     def place_free_handicap(self, words: list[str]) -> str:
         """The customary points as far as they go, then the network's choices."""
-        (count,) = _parse(words, _count)
+        (count,) = parse(words, word.count)
         game, stones = self.agent.game, []
         if count < game.area:
             stones = max((handicap_points(game.rows, n) for n in range(count + 1)), key=len)
@@ -225,11 +160,11 @@ class Engine:
         return self._handicap(stones, "invalid number of stones")
 
     def set_free_handicap(self, words: list[str]) -> None:
-        self._handicap(_parse(words, *[_vertex] * len(words)), "bad vertex list")
+        self._handicap(parse(words, *[word.vertex] * len(words)), "bad vertex list")
 
     def play(self, words: list[str]) -> None:
         try:
-            self._move(*_parse(words, _colour, _vertex))
+            self._move(*parse(words, word.colour, word.vertex))
         except IllegalMove:
             raise Failure("illegal move") from None
 
@@ -239,11 +174,14 @@ class Engine:
         self._set(cast(GoPosition, self.position.previous))
 
     def time_settings(self, words: list[str]) -> None:
-        system = _parse(words, _seconds, _seconds, _count)
+        system = parse(words, word.seconds, word.seconds, word.count)
         self.clocks = Clock(*system), Clock(*system)
 
+    def named_time_settings(self, words: list[str]) -> None:
+        self.clocks = clock_of(words), clock_of(words)
+
     def time_left(self, words: list[str]) -> None:
-        player, seconds, stones = _parse(words, _colour, _seconds, _count)
+        player, seconds, stones = parse(words, word.colour, word.seconds, word.count)
         self.clocks[player].set(seconds, stones)
 
     def final_score(self, words: list[str]) -> str:
@@ -252,7 +190,7 @@ class Engine:
 
     def final_status_list(self, words: list[str]) -> str:
         """One chain a line."""
-        (status,) = _parse(words, lambda word: ("alive", "seki", "dead").index(word.lower()))
+        (status,) = parse(words, lambda text: ("alive", "seki", "dead").index(text.lower()))
         tally, cells = counting.count(self.judge, self.position), self.position.cells()
         rows = []
         for chain in sorted(map(sorted, chains(cells))):
@@ -262,7 +200,7 @@ class Engine:
         return "\n".join(rows)
 
     def loadsgf(self, words: list[str]) -> None:
-        path, *before = _parse(words, str, *[_count] * (len(words) > 1))
+        path, *before = parse(words, str, *[word.count] * (len(words) > 1))
         try:
             record = sgf.read_one(path)[0]
             record = record.under(record.rules or self.rules)
@@ -277,28 +215,48 @@ class Engine:
             raise Failure("cannot load file") from None
 
     def _genmove(self, words: list[str], commit: bool) -> str:
-        (player,) = _parse(words, _colour)
-        *_, move = self._choose(player, commit, every=math.inf)
+        *_, move = self._choose(Request(*parse(words, word.colour)), self._settle, commit)
         return cast(str, move)
 
-    def _choose(self, player: int, commit: bool, every: float) -> Iterator[Analysis | str]:
-        """The search as it goes, and last of all the move."""
-        started, position, clock = time.monotonic(), self._turn_of(player), self.clocks[player]
-        empty = int((position.cells() == 0).sum())
-        seconds = clock.allowance(max(empty / 3, position.game.area / 6, 5), self.settings.lag)
-        budget = self.agent.budget
-        if seconds is not None:
-            simulations = budget.simulations if self.capped else None
-            budget = Budget(simulations, seconds=seconds) if seconds >= SHORTEST_SEARCH else Budget(0)
-        for analysis in playing.think(self.agent, position, budget, every):
-            yield analysis
+    def genmove_cleanup(self, words: list[str]) -> str:
+        """The opponent disputes the dead stones, so they must be captured before a pass."""
+
+        def settle(position: GoPosition, analysis: Analysis) -> str:
+            return counting.cleaning_move(
+                self.judge, position, analysis.move, analysis.value, analysis.policy
+            )
+
+        *_, move = self._choose(Request(*parse(words, word.colour)), settle, commit=True)
+        return cast(str, move)
+
+    def _settle(self, position: GoPosition, analysis: Analysis) -> str:
         move = counting.choose_move(
             self.judge, position, analysis.move, analysis.value, analysis.policy, self.settings.cleanup
         )
-        if move != PASS and self._lost(position, analysis):
-            move = RESIGN
-        elif commit:
-            self._move(player, move)
+        return RESIGN if move != PASS and self._lost(position, analysis) else move
+
+    def _choose(
+        self, request: Request, settle: Callable[[GoPosition, Analysis], str], commit: bool
+    ) -> Iterator[Analysis | str]:
+        """The search as it goes, and last of all the move that `settle` makes of it."""
+        started, position, clock = (
+            time.monotonic(),
+            self._turn_of(request.player),
+            self.clocks[request.player],
+        )
+        empty = int((position.cells() == 0).sum())
+        seconds = clock.allowance(max(empty / 3, position.game.area / 6, 5), self.settings.lag)
+        budget = self.player.budget
+        if seconds is not None:
+            simulations = budget.simulations if self.capped else None
+            budget = Budget(simulations, seconds=seconds) if seconds >= SHORTEST_SEARCH else Budget(0)
+        for analysis in playing.think(self.player, position, request.within(budget), request.interval):
+            yield analysis
+        move = settle(position, analysis)
+        if move != RESIGN and (request.player, move) in request.bans:
+            move = analysis.move
+        if move != RESIGN and commit:
+            self._move(request.player, move)
             clock.charge(time.monotonic() - started)
         log.info("%s: %.1f%% after %d simulations", move, 50 * (1 + analysis.value), analysis.simulations)
         yield move
@@ -310,19 +268,23 @@ class Engine:
         searched = analysis.simulations > 0 or analysis.proven
         return bool(late and searched and (1 + analysis.value) / 2 < self.settings.resign)
 
-    def _play_aloud(self, report: _Report) -> Iterator[str]:
-        for step in self._choose(report.player, commit=True, every=report.interval / 100):
-            yield f"play {step}" if isinstance(step, str) else report.line(step)
+    def _request(self, dialect: str, words: list[str]) -> Request:
+        return Request.of(dialect, words, self.position)
 
-    def _analyze(self, report: _Report) -> Iterator[str]:
-        interval = report.interval / 100
-        due = time.monotonic() + interval
-        for analysis in playing.think(self.agent, self._turn_of(report.player), FOREVER, min(POLL, interval)):
+    def _play_aloud(self, request: Request) -> Iterator[str]:
+        for step in self._choose(request, self._settle, commit=True):
+            yield f"play {step}" if isinstance(step, str) else request.line(step)
+
+    def _analyze(self, request: Request) -> Iterator[str]:
+        due, position = time.monotonic() + request.interval, self._turn_of(request.player)
+        for analysis in playing.think(
+            self.agent, position, request.within(FOREVER), min(POLL, request.interval)
+        ):
             if self.connection.interrupted():
                 break
             if time.monotonic() >= due:
-                yield report.line(analysis)
-                due = time.monotonic() + interval
+                yield request.line(analysis)
+                due = time.monotonic() + request.interval
         # The search may also end by itself, with a proof or a full tree. The reply stays open all the same.
-        yield report.line(analysis)
+        yield request.line(analysis)
         self.connection.interrupted(wait=True)
