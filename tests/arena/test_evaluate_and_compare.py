@@ -3,6 +3,7 @@ import json
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -38,7 +39,7 @@ def write_run(untrained):
                 "steps": step,
                 "evaluations": 1000 * step,
             }
-            made.write(Path(folder, "checkpoints", f"{step:04}.safetensors"))
+            made.write(Path(folder, "checkpoints", f"{step:06}.safetensors"))
         stored = {"seed": 0, "run": {"dir": folder}} | settings
         Path(folder, "settings.yaml").write_text(yaml.safe_dump(stored))
 
@@ -152,7 +153,10 @@ def test_a_crashed_engine_is_named_and_the_finished_games_are_written(capsys):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_keeps_the_finished_games(number):
     command = ["evaluate", "random", f"gtp:{FAKE} hang", "game.size=5", "workers=1", *QUICK]
-    with subprocess.Popen([sys.executable, "-m", "azero", *command], stdout=subprocess.PIPE) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
+    with subprocess.Popen(
+        [sys.executable, "-m", "azero", *command], stdout=subprocess.PIPE, preexec_fn=heed
+    ) as process:
         while not (Path("out/games.jsonl").exists() and Path("out/games.jsonl").read_text().count("\n") == 2):
             with pytest.raises(subprocess.TimeoutExpired):
                 process.wait(0.1)

@@ -70,7 +70,7 @@ def test_a_line_is_checked_one_move_further_and_under_its_own_params(faulty):
 
 
 def test_compiled_search_refuses_an_action_out_of_range(faulty):
-    with pytest.raises(IndexError, match="out of range"):
+    with pytest.raises(UserError, match=r"lists 9999.*after a1 c2"):
         UCT(5, 0).analyze(faulty.start().play("a1").play("c2"))
 
 
