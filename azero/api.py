@@ -17,7 +17,7 @@ from azero.network.encoding import as_floats, new_encoder
 from azero.progress import Display
 from azero.run_files import flatten
 from azero.runs.folder import RunFolder
-from azero.runs.ladder import Ladder
+from azero.runs.ladder import ALONE, Ladder, PuzzleLadder
 from azero.runs.state import stored_games
 from games import Game, UserError
 
@@ -25,7 +25,7 @@ from games import Game, UserError
 class Run:
     """A run folder. It is read afresh at each call, so the run may still be training."""
 
-    def __init__(self, path: Path, game: Game | None, network: str | Path | None) -> None:
+    def __init__(self, path: Path, game: Game | str | Path | None, network: str | Path | None) -> None:
         self.dir, self._folder, self._game, self._network = path, RunFolder(path), game, network
 
     def __repr__(self) -> str:
@@ -36,10 +36,21 @@ class Run:
         return load(self.dir, **{"game": self._game, "network": self._network, **options})
 
     def ratings(self) -> np.recarray:
-        """The Elo curve, oldest first, with the fields checkpoint, minutes, games, elo and margin."""
-        fields = [("checkpoint", "U7"), ("minutes", float), ("games", int), ("elo", float), ("margin", float)]
-        curve = Ladder.of(self._folder, self._folder.newest_state()[0]).curve()
-        return np.array(curve, fields).view(np.recarray)
+        """The Elo curve, oldest first, with the fields checkpoint, minutes, games, elo and margin.
+
+        In a puzzle the last two are the mean score, and the share solved.
+        """
+        state = self._folder.newest_state()[0]
+        ladder = Ladder.of(self._folder, state)
+        if any(row[1] == ALONE for row in ladder.results):
+            ladder = PuzzleLadder.of(self._folder, state)
+        fields = [
+            ("checkpoint", "U7"),
+            ("minutes", float),
+            ("games", int),
+            *((name, float) for name in ladder.CURVE[1]),
+        ]
+        return np.array(ladder.curve(), fields).view(np.recarray)
 
     def samples(self, count: int, seed: int | None = None) -> Batch:
         """Positions drawn from the stored self-play games, as the learner gets them.
@@ -62,7 +73,9 @@ class Run:
         return batch._replace(planes=as_floats(batch.planes))
 
 
-def open_run(path: str | Path, *, game: Game | None = None, network: str | Path | None = None) -> Run:
+def open_run(
+    path: str | Path, *, game: Game | str | Path | None = None, network: str | Path | None = None
+) -> Run:
     """A run holds no code, so your own game and network must be named, as for `azero.load`."""
     if not (folder := RunFolder(path)).exists:
         raise UserError(f"{path} is not a run folder")
@@ -82,7 +95,7 @@ def train(
     if "game" in overrides or (isinstance(game, Game) and any(key.startswith("game.") for key in overrides)):
         raise UserError("the first argument is the game; game.* settings go only with a game's name")
     if isinstance(game, str):
-        overrides["game"] = game
+        overrides |= {"game.path": game} if game.endswith(".py") else {"game": game}
     elif game.source is None and not _is_built_in(game):
         raise UserError(f"workers cannot be sent {game.label}: put it in a file, and use games.load(FILE)")
     else:

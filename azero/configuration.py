@@ -53,6 +53,8 @@ def compose(
     """
     ConfigStore.instance().store(name=f"{command}_schema", node=schema)
     primary = command if (files("azero.configs") / f"{command}.yaml").is_file() else f"{command}_schema"
+    if "game.path" in overrides:
+        overrides = {"game": "file", **overrides}
     words = [_override(key, value, kinds_in(schema)) for key, value in overrides.items()]
     with _as_users_error(), _own_hydra():
         config = hydra.compose(primary, words)
@@ -93,6 +95,9 @@ def values_in(value: str, kind: Any) -> list[str]:
 
 def _override(key: str, value: str, kinds: dict[str, Any]) -> str:
     """In Hydra's grammar. Text is quoted here, so that a user never quotes a name twice."""
+    if key not in kinds and "game.options" in kinds and re.fullmatch(r"game\.\w+", key):  # the game's own
+        plain = re.fullmatch(r"[\w.+-]+|'[^']*'|\"[^\"]*\"", value, re.ASCII)
+        return f"++game.options.{key[5:]}={value if plain else _quoted(value)}"
     if key not in kinds and not options(key):
         close = difflib.get_close_matches(key, kinds, 1) or [
             each for each in kinds if each.endswith(f".{key}")

@@ -16,7 +16,7 @@ _FIXED = {
 
 
 def _net(stored: dict[str, Any]) -> dict[str, Any]:
-    return {"tactics": False, "pooling": 0, **stored}
+    return {"tactics": False, "pooling": 0, "dense": False, **stored}
 
 
 def _tower(prefix: str, blocks: int, channels: int) -> list[tuple[str, str, int]]:
@@ -26,7 +26,7 @@ def _tower(prefix: str, blocks: int, channels: int) -> list[tuple[str, str, int]
 
 def checkpoint(header: dict[str, Any], arrays: Collection[str]) -> dict[str, Any]:
     if header["format"] >= 3:
-        return header
+        return header | {"net": _net(header["net"])}
     net, joined = _net(header["net"]), any("/" in name for name in arrays)
     method, layers = "alphago" if joined else "alphazero", _tower("", net["blocks"], net["channels"])
     if header["kind"] == "muzero":

@@ -22,7 +22,7 @@ from azero.plugins import Sources
 from azero.runs.sizing import resolved
 from azero.runs.training import Training
 from azero.runs.worker import Play, Spec, Worker
-from azero.search.settings import SearchSettings
+from azero.search.settings import untuned
 
 HERE = Path(__file__).parent
 PEERS = HERE.parent / ".venv-peers" / "bin" / "python"
@@ -31,7 +31,7 @@ GAME = games.make("go9")
 
 
 def untrained(blocks, channels):
-    search, play = SearchSettings("gumbel", SIMULATIONS), PlaySettings(parallel=GAMES)
+    search, play = untuned("gumbel", simulations=SIMULATIONS), PlaySettings(parallel=GAMES)
     settings = resolved(Settings(net=NetSettings(blocks, channels), search=search, play=play), GAME, 1, "cpu")
     return settings, Training(settings, GAME, Sources(), "cpu").checkpoint()
 

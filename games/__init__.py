@@ -1,25 +1,33 @@
-"""Compiled rules for two-player board games, and the contract for writing another."""
+"""Compiled rules for board games and puzzles, and the contract for writing another."""
 
 from importlib import import_module
 from types import ModuleType
 
 from games import drawing
-from games.catalog import GameSettings, make
+from games.catalog import AUTO, GameSettings, make
 from games.contract.checker import check
 from games.contract.fingerprint import fingerprint
 from games.contract.game import Game, IllegalMove, Position
 from games.contract.loader import load
 from games.contract.perft import perft
-from games.contract.rules import DRAW, FIRST_WINS, ONGOING, SECOND_WINS
+from games.contract.rules import DRAW, FIRST_WINS, ONGOING, SECOND_WINS, SOLVED, UNSOLVED
 from games.contract.symmetry import Symmetry, all_symmetries, symmetry
 from games.errors import UserError
 from games.jit.compiler import kernel
+from games.plain.azg import from_azg
+from games.plain.classes import from_class
+from games.plain.openspiel import from_openspiel
+from games.rng import CHANCE
 
 __all__ = [
+    "AUTO",
+    "CHANCE",
     "DRAW",
     "FIRST_WINS",
     "ONGOING",
     "SECOND_WINS",
+    "SOLVED",
+    "UNSOLVED",
     "Game",
     "GameSettings",
     "IllegalMove",
@@ -29,6 +37,9 @@ __all__ = [
     "all_symmetries",
     "check",
     "fingerprint",
+    "from_azg",
+    "from_class",
+    "from_openspiel",
     "kernel",
     "load",
     "make",

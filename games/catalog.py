@@ -3,7 +3,7 @@
 import copyreg
 import inspect
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -11,14 +11,23 @@ from typing import Any
 from games.contract.game import NAMES, Game
 from games.contract.loader import from_source, load
 from games.errors import UserError
+from games.plain.openspiel import from_openspiel
+
+AUTO = "auto"  # as a game's name: whatever the checkpoints were trained on
+
+_from_openspiel = cache(from_openspiel)
 
 
 def make(name: str, **options: Any) -> Game:
     """A built-in game, such as `make("connect4")` or `make("go", size=5, komi=0.5)`. Raises UserError."""
     if name == "go9":
         name = "go"
+    if name == "openspiel":
+        if "id" not in options:
+            raise UserError("game=openspiel needs the game's name there, as in game.id=oware")
+        return _from_openspiel(**dict(sorted(options.items())))
     if name not in NAMES:
-        raise UserError(f"there is no game {name!r}; the games are go9, {', '.join(NAMES)}")
+        raise UserError(f"there is no game {name!r}; the games are go9, {', '.join(NAMES)}, openspiel")
     call = inspect.signature(import_module(f"games.{name}").make)
     for option in options:
         if option not in call.parameters:
@@ -61,15 +70,28 @@ class GameSettings:
     cols: int | None = None
     line: int | None = None
     swap: bool | None = None
+    options: dict[str, Any] = field(default_factory=dict)  # any other game.OPTION=VALUE
 
     def __post_init__(self) -> None:
         self.sizes = self.sizes and sorted(set(self.sizes))
+        for name, value in self.options.items():
+            if not isinstance(value, int | float | str | None):
+                raise UserError(f"game.{name} must be a number, a word, true or false, not {value}")
 
-    def make(self) -> Game:
-        options = {key: value for key, value in asdict(self).items() if value is not None}
-        name, path = options.pop("name"), options.pop("path", None)
+    def given(self) -> dict[str, Any]:
+        """The game's options that are set here."""
+        named = {key: value for key, value in asdict(self).items() if key not in ("name", "path", "options")}
+        return {key: value for key, value in (named | self.options).items() if value is not None}
+
+    def make(self, **defaults: Any) -> Game:
+        """`defaults` are for the options that are not set here."""
+        name, path, options = self.name, self.path, defaults | self.given()
         if (name == "file") != (path is not None):
-            raise UserError("game=file and game.path=FILE go together")
+            raise UserError(
+                "game=file needs game.path=FILE"
+                if path is None
+                else f"game.path does not go with game={name}"
+            )
         if sizes := options.pop("sizes", None):
             options["size"] = max(sizes)
         game = make(name, **options) if path is None else load(path, **options)

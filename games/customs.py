@@ -52,6 +52,9 @@ class Ending:
     rules: str = ""  # that it was counted by, where there is a choice
 
     def text(self, game: Game) -> str:
+        if game.players == 1:
+            ending = "Given up" if self.resigned else "Solved" if self.winner == 0 else "Not solved"
+            return ending if self.margin is None else f"{ending}, with a score of {self.margin:g}"
         under = f" under {self.rules} rules" if self.rules else ""
         if self.winner is None:
             return f"A draw{under}"

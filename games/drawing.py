@@ -88,6 +88,10 @@ def svg(position: Position, rings: Mapping[int, str] | None = None) -> str:
     for cell, content in enumerate(position.cells().ravel().tolist()):
         if content:
             circle(cell, radius, fill=fills.get(content, OTHER_PIECE), stroke=INK)
+    for cell, (content, label) in enumerate(zip(position.cells().flat, position.labels(), strict=True)):
+        if label:
+            ink = "white" if fills.get(content) in (PIECES["black"], PIECES["red"], PIECES["blue"]) else INK
+            parts.append(text(label, *_centre(game, *divmod(cell, game.cols)), fill=ink, font_size=15))
     if position.previous is not None and position.action is not None:
         for cell in touched(position.previous, position.action):
             circle(cell, 0.12, fill=LAST)

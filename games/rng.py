@@ -6,6 +6,8 @@ import numpy as np
 
 from games.jit.compiler import inline_kernel, lean_kernel
 
+CHANCE = -1  # who is to play before a roll
+
 
 def new_rng(seed: int | list[int] | None) -> np.ndarray:
     """A generator's state: one uint64. `None` seeds it from the operating system."""

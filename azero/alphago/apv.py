@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from azero.alphago import tallies
-from azero.network.encoding import Encoder, Evaluator, score_unit
+from azero.network.encoding import Encoder, Evaluator
 from azero.search.mcts import expansion
 from azero.search.mcts.expansion import Leaves, take_answer, utility_of
 from azero.search.mcts.search import MCTS
@@ -78,7 +78,7 @@ def roll_out(game: Any, weights: np.ndarray, jobs: np.ndarray, rows: np.ndarray)
         rng[0] = job.seed
         rules.playout(game, state, params, weights, rng, game.max_length - job.ply, moves)
         job.value = rules.outcome(game, state, params, game.max_length)
-        job.score = rules.score(game, state, params) / score_unit(game.rows * game.cols)
+        job.score = rules.score(game, state, params) / game.score_unit
 
 
 @lean_kernel

@@ -6,7 +6,7 @@ from math import inf
 from azero.alphazero.settings import TrainSettings
 from azero.hardware import DEVICES
 from azero.network.settings import NetSettings
-from azero.search.settings import SearchSettings
+from azero.search.settings import SearchSettings, untuned
 from azero.validation import check_choice, check_ranges
 from games import GameSettings
 from games.errors import UserError
@@ -104,7 +104,7 @@ class Settings:
     train: TrainSettings = field(default_factory=lambda: TrainSettings(batch=256))
     reinforce: ReinforceSettings = field(default_factory=ReinforceSettings)
     study: StudySettings = field(default_factory=StudySettings)
-    search: SearchSettings = field(default_factory=lambda: SearchSettings("apv"))  # in the study
+    search: SearchSettings = field(default_factory=lambda: untuned("apv"))  # in the study
 
     def __post_init__(self) -> None:
         check_choice("the stage", self.stage, ("all", *STAGES, "study"))

@@ -33,7 +33,7 @@ from azero.network.checkpoint import Checkpoint
 from azero.runs.run import prepare, train
 from azero.search.player import Budget, Player
 from azero.search.playouts import playout_weights
-from azero.search.settings import SearchSettings
+from azero.search.settings import SearchSettings, untuned
 from games import Position
 from games.errors import UserError
 
@@ -88,7 +88,7 @@ def _entrants(run: Pipeline, whole: Checkpoint, zero: Checkpoint) -> dict[str, E
     players |= {name: (whole, search(lam=lam), timed, tree_policy) for lam, name in WITHOUT_POLICY.items()}
     players["policy"] = whole, search(), Budget(simulations=0), None
     players[RL_PRIORS] = replace(whole, weights=sharper.weights), search(lam=0.5), timed, None
-    players[ZERO] = zero, SearchSettings(), timed, None
+    players[ZERO] = zero, untuned("puct"), timed, None
     return {name: Entrant(name, partial(make, *player), batches=True) for name, player in players.items()}
 
 

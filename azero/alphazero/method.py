@@ -27,6 +27,7 @@ class Method:
     settings: type[Any] = Settings
     searches: tuple[str, ...] = ("puct", "gumbel")
     mixes_sizes = True  # one network can train on several boards at once
+    has_dense_layers = True  # for an input that is not a board
     fewest_channels = 16  # of a tower whose size is chosen automatically
 
     def shape(self, game: Game, net: Any) -> Shape:

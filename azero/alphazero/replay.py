@@ -6,7 +6,7 @@ import numpy as np
 
 from azero.alphazero.episodes import Episodes
 from azero.alphazero.settings import SMALLEST_WINDOW, ReplaySettings
-from azero.network.encoding import Encoder, draw_planes, first_row, play_row, score_unit, turn_planes
+from azero.network.encoding import Encoder, draw_planes, first_row, play_row, turn_planes
 from games.contract import rules
 from games.jit.compiler import inline_kernel, kernel
 from games.rng import new_rng, random_below, random_unit
@@ -94,9 +94,9 @@ def write_outcomes(
     i: int,
 ) -> None:
     """Row `i`'s other targets. `value` is for player 0."""
-    sign, area = 1 - 2 * mover, encoder.cells.shape[2]
+    sign, unit = 1 - 2 * mover, encoder.rules.score_unit
     batch.value[i], batch.outcome[i] = sign * value, sign * episodes.outcomes[g]
-    batch.score[i], batch.finished[i] = sign * episodes.scores[g] / score_unit(area), episodes.finished[g]
+    batch.score[i], batch.finished[i] = sign * episodes.scores[g] / unit, episodes.finished[g]
     for cell in range(batch.ownership.shape[1]):
         batch.ownership[i, encoder.cells[view, turn, cell]] = sign * episodes.owners[g, cell]
 

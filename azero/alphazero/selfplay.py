@@ -8,10 +8,10 @@ import numpy as np
 from azero.alphazero import shortcuts
 from azero.alphazero.episodes import WEIGHT_MAX, Episodes
 from azero.alphazero.settings import PlaySettings
-from azero.search.boards import Boards, final_counts, make_move, new_boards
+from azero.search.boards import Boards, final_counts, make_move, new_boards, roll
 from azero.search.mcts.root import Kernel
 from azero.search.mcts.search import MCTS
-from azero.search.mcts.tree import NO_LIMIT, NONE, Forest, begin, is_done, keep_subtree, tree_of
+from azero.search.mcts.tree import NO_LIMIT, NONE, Forest, begin, grown, is_done, keep_subtree, tree_of
 from games.contract.rules import ONGOING
 from games.jit.compiler import inline_kernel, lean_kernel
 
@@ -88,7 +88,12 @@ def _mover(conclude: Kernel) -> Kernel:
                 edge = forest.edges[g, chosen]
                 shortcuts.consider_resigning(forest, boards, g, paces[g], limits, edge, value)
                 shortcuts.note_value(paces[g], limits, value)
-                _begin_search(forest, g, np.int64(edge.action), plan, paces[g])
+                ply = boards.plies[g]
+                roll(boards, g, forest.rng)
+                records.values[g, ply : boards.plies[g]] = value
+                _begin_search(
+                    forest, g, np.int64(edge.action if ply == boards.plies[g] else NONE), plan, paces[g]
+                )
                 ended |= boards.outcomes[g] != ONGOING
         return ended
 
@@ -133,7 +138,11 @@ class SelfPlay:
         """Run one batch through the network. Returns the games that ended, each with its moves' mean age."""
         while self._empty:
             self._start(self._empty.pop(0))
-        self.mcts.step(1, NO_LIMIT)
+        most_nodes = NO_LIMIT
+        if extra := self.mcts.extra_nodes:  # rolls make a tree's size unforeseeable
+            self.mcts.forest = grown(self.mcts.forest, 2 * extra)
+            most_nodes = int(self.mcts.forest.statuses["nodes"].max()) + extra
+        self.mcts.step(1, most_nodes)
         if self._advance(self.mcts.forest, self.boards, self._records, self._plan, self._paces, self._limits):
             self._empty = np.flatnonzero(self.boards.outcomes != ONGOING).tolist()
         return [(self._finish(g), self._ages[g] / self.boards.plies[g]) for g in self._empty]

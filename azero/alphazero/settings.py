@@ -6,7 +6,7 @@ from math import inf
 
 from azero import hardware
 from azero.network.settings import NetSettings
-from azero.search.settings import SearchSettings
+from azero.search.settings import SearchSettings, untuned
 from azero.validation import check_choice, check_ranges
 from games import GameSettings
 from games.errors import UserError
@@ -128,7 +128,7 @@ class Settings:
     game: GameSettings = field(default_factory=GameSettings)
     run: RunSettings = field(default_factory=RunSettings)
     net: NetSettings = field(default_factory=NetSettings)
-    search: SearchSettings = field(default_factory=lambda: SearchSettings("gumbel", simulations=24))
+    search: SearchSettings = field(default_factory=lambda: untuned("gumbel", simulations=24))
     play: PlaySettings = field(default_factory=PlaySettings)
     replay: ReplaySettings = field(default_factory=ReplaySettings)
     train: TrainSettings = field(default_factory=TrainSettings)

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from azero.alphazero.settings import PlaySettings
-from azero.search.boards import Boards, list_sensible, make_move, start
+from azero.search.boards import Boards, list_sensible, make_move, roll, start
 from azero.search.mcts.tree import NONE, Forest, mean_value, sign_of
 from games import Game
+from games.contract.fingerprint import first_decision
 from games.contract.rules import ONGOING
 from games.jit.compiler import inline_kernel, lean_kernel
 from games.rng import random_below, random_unit
@@ -44,21 +45,28 @@ PACE = np.dtype(  # of one game
 
 
 def new_limits(game: Game, play: PlaySettings) -> Any:
-    branching = max(2, len(game.start().legal_actions()))
+    branching = max(2, len(first_decision(game).legal_actions()))
     random_moves = max(1, min(ceil(log(OPENINGS, branching)), game.max_length // 2))
-    return np.array([(play.lopsided, play.random_share, NEVER, random_moves)], LIMITS)[0]
+    lopsided = (
+        play.lopsided if game.players == 2 else 1.0
+    )  # a puzzle that is lost still has a score to play for
+    return np.array([(lopsided, play.random_share, NEVER, random_moves)], LIMITS)[0]
 
 
 @lean_kernel
 def open_game(boards: Boards, g: int, pace: Any, limits: Any, rng: np.ndarray) -> None:
     """Start a game, perhaps with random moves, but never so many that it is over."""
     length = 1 + random_below(rng, limits.random_moves) if random_unit(rng) < limits.random_share else 0
-    for moves in range(length, -1, -1):
+    while True:
         start(boards, g)
-        while boards.plies[g] < moves and boards.outcomes[g] == ONGOING:
-            make_move(boards, g, boards.moves[random_below(rng, list_sensible(boards, g))])
+        roll(boards, g, rng)
+        for _ in range(length):
+            if boards.outcomes[g] == ONGOING:
+                make_move(boards, g, boards.moves[random_below(rng, list_sensible(boards, g))])
+                roll(boards, g, rng)
         if boards.outcomes[g] == ONGOING:
             break
+        length = max(0, length - 1)
     pace.streak, pace.hurried, pace.resigned = 0, False, False
     pace.lowest[0] = pace.lowest[1] = 1.0
     pace.may_hurry = random_unit(rng) < HURRY_SHARE

@@ -23,7 +23,7 @@ from azero.search.mcts.overlap import OverlappedMCTS
 from azero.search.mcts.search import MCTS
 from azero.search.mcts.searcher import Searcher
 from azero.search.opinions import opinions
-from azero.search.player import Analysis, Budget, Player
+from azero.search.player import Analysis, Budget, Player, check_decision
 from azero.search.settings import SearchSettings
 from games import Game, Position, UserError
 
@@ -39,6 +39,11 @@ MOST_ROLLOUT_THREADS = 3  # by default; one thread owns the tree, and cannot fee
 _say_once = cache(logging.getLogger(__name__).warning)
 
 
+def _distance(checkpoint: Checkpoint, game: Game) -> tuple[int, int]:
+    """How far the board is from those that the network learned; and a specialist comes first."""
+    return min(abs(game.rows - size) for size in checkpoint.sizes), len(checkpoint.sizes)
+
+
 def new_search(
     method: Method,
     game: Game,
@@ -47,7 +52,9 @@ def new_search(
     search: SearchSettings,
     rule: str | None,
 ) -> MCTS:
-    """Without a score head, the result is all that counts."""
+    """Without a score head, the result is all that counts. In a puzzle it is the score that counts most."""
+    if game.players == 1:  # so a proof of the result settles nothing
+        search = replace(search, score_weight=1 - search.score_weight, proofs=False)
     search = search if network.shape.score else replace(search, score_weight=0.0)
     return methods.searching(method, search.name).search(
         game, new_encoder(game, *inputs), network, search, rule
@@ -87,15 +94,23 @@ class Agent(Player):
             precision=inference,
             source=network_source,
         )
+        self._others: dict[str, Checkpoint] = {}
         self._take_up(game)
 
     def _take_up(self, game: Game) -> None:
+        if self._others:
+            self.name = min(self._others, key=lambda name: _distance(self._others[name], game))
+            self.checkpoint = self._others[self.name]
         self.game, self.inference = game, self._new_inference(self.checkpoint.shape(game))
         self.inference.load(self.checkpoint.fitted(game))
         self.configure(self._search)
-        if all(abs(game.rows - size) > NEAR_SIZE for size in self.checkpoint.sizes):
+        if _distance(self.checkpoint, game)[0] > NEAR_SIZE + (len(self.checkpoint.sizes) > 1):
             learned = " and ".join(f"{game.name}{size}" for size in self.checkpoint.sizes)
             _say_once(f"This network learned {learned}, and is weaker at {game.label}.")
+
+    def choose_among(self, networks: dict[str, Checkpoint]) -> None:
+        """On each new size of board, take up whichever of these was trained nearest to it."""
+        self._others = networks
 
     def switch_to(self, game: Game) -> None:
         """Play on another size of board from now on, if the network can. Raises UserError."""
@@ -148,8 +163,7 @@ class Agent(Player):
         self, position: Position, budget: Budget | None = None, every: float = 0.1
     ) -> Iterator[Analysis]:
         """Search while you read: yields the analysis so far `every` so many seconds, and at the end."""
-        if position.over:
-            raise UserError("the game is over, so there is no move to choose")
+        check_decision(position)
         budget = self.or_default(budget)
         if budget.simulations == 0:
             yield from self.evaluate([position], ALL_SYMMETRIES)
@@ -195,6 +209,8 @@ class Agent(Player):
     def _check(self, positions: Sequence[Position]) -> None:
         if len({position.game.label for position in positions}) > 1:
             raise UserError("the positions of one call must be of one game and size")
+        if any(position.awaits_roll for position in positions):
+            raise UserError("a network does not see a position before a roll: use position.rolled()")
         for position in positions[:1]:
             self.switch_to(position.game)
 
@@ -202,7 +218,7 @@ class Agent(Player):
 def load(
     source: str | Path,
     *,
-    game: Game | None = None,
+    game: Game | str | Path | None = None,
     network: str | Path | None = None,
     search: SearchSettings | None = None,
     device: str = "auto",
@@ -212,7 +228,7 @@ def load(
 ) -> Agent:
     """An agent from a shipped network's name, a checkpoint file, or a run folder's newest checkpoint.
 
-    A checkpoint holds no code, so your own game needs `game=games.load(FILE)`, and your own network
+    A checkpoint holds no code, so your own game needs `game=FILE` or a Game, and your own network
     needs `network=FILE`. Raises UserError.
     """
     checkpoint = checkpoints.read(checkpoints.find(source))

@@ -8,7 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from azero.arena.match import MatchResult
+from azero.arena.match import Attempts, MatchResult
 from azero.arena.rating import Rating
 from azero.arena.runs import Run, differences
 from games import Game
@@ -57,6 +57,14 @@ def match_table(game: Game, results: Sequence[MatchResult]) -> Table:
         for result in results
     ]
     return _table(["player", "opponent"], figures, rows)
+
+
+def puzzle_table(attempts: Mapping[str, Attempts]) -> Table:
+    rows = (
+        [name, f"{each.games:,}", f"{each.score:.2f}", f"{each.solved / each.games:.0%}"]
+        for name, each in attempts.items()
+    )
+    return _table(["player"], ["games", "mean score", "solved"], rows)
 
 
 def rating_table(ratings: Mapping[str, Rating]) -> Table:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from azero.arena.gtp import GtpEngine, check_game
 from azero.arena.levels import at_level
 from azero.arena.tournament import Entrant
+from azero.arena.translated import Translated
 from azero.network import checkpoint
 from azero.network.settings import PlayingSettings
-from azero.search.alphabeta import AlphaBeta
+from azero.search.alphabeta import AlphaBeta, check_suits
 from azero.search.flat_monte_carlo import POLICIES, Random, Rollout
 from azero.search.player import Budget, Player
 from azero.search.playouts import playout_weights
@@ -36,8 +37,8 @@ OPTIONS: dict[str, dict[str, Callable[[str], Any]]] = {
     "uct": {**_BUDGET, "proofs": _switch, "exploration": float, "rollouts": str},
     "rollout": {**_BUDGET, "policy": str},
     "alphabeta": {"depth": int, **_BUDGET, "value": str},
-    "network": {**_BUDGET, "search": str, "lam": float, "level": int, "net": str},
-    "raw": {"net": str},
+    "network": {**_BUDGET, "search": str, "lam": float, "level": int, "net": str, "game": str},
+    "raw": {"net": str, "game": str},
     "gtp": {"seconds": float},
 }
 
@@ -110,6 +111,10 @@ class PlayerFactory:
 
     def make(self, spec: Spec, seed: int) -> Player:
         options = {key: value for key, value in spec.options.items() if key != "name"}
+        if path := options.pop("game", None):
+            own = checkpoint.read(checkpoint.find(spec.target)).matching_game(path)
+            player = replace(self, game=own).make(replace(spec, options=options), seed)
+            return Translated(player, own, self.game)
         if spec.kind == "random":
             return Random(seed)
         if spec.kind == "uct":
@@ -123,22 +128,23 @@ class PlayerFactory:
                 options["policy"] = self._network(spec.network, seed, simulations=0)
             return Rollout(seed=seed, **options)
         if spec.kind == "alphabeta":
+            check_suits(self.game)
             if options.pop("value", None):
                 judge = self._network(spec.options["value"], seed)
                 options["evaluate"] = lambda positions: [each.value for each in judge.evaluate(positions)]
             return AlphaBeta(seed=seed, **options)
         name = options.pop("search", "apv" if "lam" in options else self.search.name)
         lam = options.pop("lam", self.search.lam)
-        player = self._network(spec.target, seed, options.pop("net", None), name=name, lam=lam)
+        agent = self._network(spec.target, seed, options.pop("net", None), name=name, lam=lam)
         if "level" in options:
             if len(options) > 1:
                 raise UserError("a level has a budget of its own")
-            return at_level(player, options["level"], seed)
+            return at_level(agent, options["level"], seed)
         if spec.kind == "raw":
-            player.budget = Budget(simulations=0)
+            agent.budget = Budget(simulations=0)
         elif options:
-            player.budget = Budget(**options)
-        return player
+            agent.budget = Budget(**options)
+        return agent
 
     def entrant(self, spec: Spec, check: bool = True) -> Entrant:
         """With `check`, the player is made once now, so that a mistake shows before any game is played."""

@@ -14,8 +14,8 @@ from azero.arena.entrants import PlayerFactory, Spec, distinct, parse
 from azero.arena.match import GameRecord, openings
 from azero.arena.rating import SequentialTest
 from azero.arena.runs import Run, differences, group_seeds, read_run
-from azero.arena.settings import AUTO, MAX_PLAYERS, EvaluateSettings, MatchSettings
-from azero.arena.tournament import Tournament
+from azero.arena.settings import MAX_PLAYERS, EvaluateSettings, MatchSettings
+from azero.arena.tournament import Entrant, Tournament
 from azero.files import write_atomic
 from azero.hardware import cores
 from azero.network import checkpoint
@@ -28,16 +28,15 @@ from games.paths import user_path
 def _choose_game(settings: MatchSettings, specs: Sequence[Spec]) -> Game:
     """The game in the settings, or else the first network's with any options that were given."""
     wanted = settings.game
-    if wanted.name != AUTO:
+    if first := next((spec for spec in specs if spec.network), None):
+        if "game" in first.options and wanted.name == games.AUTO:
+            wanted = replace(wanted, name="file", path=first.options["game"])
+        stored = checkpoint.read(checkpoint.find(first.network or ""))
+        return stored.game_under(wanted)
+    if wanted.name != games.AUTO:
         return wanted.make()
-    if wanted.path is not None:
-        return replace(wanted, name="file").make()
-    changes = {key: value for key, value in asdict(wanted).items() if value is not None and key != "name"}
-    if source := next((spec.network for spec in specs if spec.network), None):
-        game = checkpoint.read(checkpoint.find(source)).matching_game()
-        return games.make(game.name, **{**game.options, **changes})
     if any(spec.kind == "gtp" for spec in specs):
-        return games.make(gtp.GAME, **changes)
+        return games.make(gtp.GAME, **wanted.given())
     raise UserError("no player is a network, so name the game, as in game=connect4")
 
 
@@ -68,7 +67,7 @@ def _holding(
     def on_game(first: str, second: str, record: GameRecord) -> None:
         report.append_game(folder, game, first, second, record)
         points[record.points] += 1
-        tally = {"W-D-L": f"{points[1]}-{points[0.5]}-{points[0]}"} if matches == 1 else {}
+        tally = {"W-D-L": f"{points[1]}-{points[0.5]}-{points[0]}"} if matches == 1 < game.players else {}
         progress.show(command, points.total() / total, {"games": f"{points.total():,} of {total:,}", **tally})
 
     workers = settings.workers or cores()
@@ -79,7 +78,10 @@ def _holding(
     finally:
         if results := tournament.results():
             conclude(tournament, folder)
-            if (different := sum(result.distinct for result in results)) < points.total():
+            if (
+                game.players == 2
+                and (different := sum(result.distinct for result in results)) < points.total()
+            ):
                 say(f"\nOf {points.total():,} games, {different:,} are distinct. Repeats add no evidence.")
             say(f"\nThe results and the games are in {folder}")
         elif settings.out is None:
@@ -91,13 +93,19 @@ def _holding(
 def evaluate(settings: EvaluateSettings) -> None:
     """Every player against every other; or, given one run folder, that run's checkpoints."""
     if len(settings.players) == 1:
-        folder = user_path(settings.players[0])
-        if not folder.is_dir():
-            raise UserError(f"{settings.players[0]} needs an opponent; only a run folder can stand alone")
-        return rate_runs("evaluate", settings, [read_run(folder, settings.checkpoints)])
+        if (folder := user_path(settings.players[0])).is_dir():
+            return rate_runs("evaluate", settings, [read_run(folder, settings.checkpoints)])
     specs = [parse(text) for text in settings.players]
+    if len(specs) == 1 and (settings.game.name, specs[0].network) == (games.AUTO, None):
+        raise UserError(f"{settings.players[0]} needs an opponent, or a puzzle")
     factory, test = _factory(settings, specs), settings.test()
     entrants = distinct([factory.entrant(spec) for spec in specs])
+    if factory.game.players == 1:
+        if test:
+            raise UserError("sprt is for matches, and a puzzle has none")
+        return _set_puzzle("evaluate", settings, factory.game, entrants)
+    if len(entrants) == 1:
+        raise UserError(f"{settings.players[0]} needs an opponent; only a run folder can stand alone")
     pairs = list(itertools.combinations(entrants, 2))
 
     def conclude(tournament: Tournament, folder: Path) -> None:
@@ -117,6 +125,18 @@ def evaluate(settings: EvaluateSettings) -> None:
         tournament.play(pairs)
 
 
+def _set_puzzle(command: str, settings: MatchSettings, game: Game, entrants: Sequence[Entrant]) -> None:
+    """Each player tries it alone."""
+
+    def conclude(tournament: Tournament, folder: Path) -> None:
+        attempts = {result.first: result.attempts for result in tournament.results()}
+        report.write_attempts(folder, game, attempts, settings=asdict(settings))
+        say(display.puzzle_table(attempts))
+
+    with _holding(command, settings, game, len(entrants), conclude) as tournament:
+        tournament.play([(entrant, entrant) for entrant in entrants])
+
+
 def _verdict(test: SequentialTest, verdict: str | None, player: str) -> str:
     if verdict is None:
         return "The sequential test is undecided; it needs more distinct games."
@@ -133,6 +153,8 @@ def rate_runs(command: str, settings: MatchSettings, runs: Sequence[Run]) -> Non
     ]
     factory, groups = _factory(settings, specs[0]), group_seeds(runs)
     chains = [[factory.entrant(spec, check=spec is chain[-1]) for spec in chain] for chain in specs]
+    if factory.game.players == 1:
+        return _set_puzzle(command, settings, factory.game, list(itertools.chain(*chains)))
     anchor = factory.entrant(parse(settings.anchor))
 
     def conclude(tournament: Tournament, folder: Path) -> None:

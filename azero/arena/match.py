@@ -1,5 +1,6 @@
 """A match between two players: paired openings, with all the games advancing together."""
 
+import random
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import reduce
@@ -30,6 +31,7 @@ class Start(NamedTuple):
 
     number: int
     position: Position
+    dice: int = 0  # seeds the rolls, which the two share too
 
     @property
     def colour(self) -> int:
@@ -56,6 +58,15 @@ class GameRecord:
 
     def final_position(self, game: Game) -> Position:
         return reduce(Position.play, self.actions, game.start())
+
+
+class Attempts(NamedTuple):
+    games: float
+    solved: float
+    score: float  # the mean
+
+    def __str__(self) -> str:
+        return f"a mean score of {self.score:.2f}, with {self.solved:.0f} of {self.games:.0f} solved"
 
 
 @dataclass(frozen=True)
@@ -86,6 +97,12 @@ class MatchResult:
     def score(self) -> float:
         """The share of the points, a draw counting half; one half if there are no games."""
         return (self.wins + self.draws / 2) / self.games if self.games else 0.5
+
+    @property
+    def attempts(self) -> "Attempts":
+        """At a puzzle, where the first player and the second are one."""
+        solved = sum(record.winner == 0 for record in self.records)
+        return Attempts(self.games, solved, sum(record.margin or 0 for record in self.records) / self.games)
 
     @property
     def distinct(self) -> int:
@@ -129,15 +146,16 @@ class MatchResult:
 
 def _random_line(game: Game, moves: int, rng: np.random.Generator) -> Position | None:
     """The position after some random moves, with no pass by choice; None if the game ended."""
-    position = game.start()
+    dice = random.Random(int(rng.integers(2**62)) if game.chances else 0)
+    position = game.start().rolled(dice)
     for _ in range(moves):
+        if position.over:
+            return None
         legal = position.legal_actions()
         on_board = [action for action in legal if game.clicks(action)]
         choices = [action for action in legal if action in game.fair_moves] or on_board or legal
-        position = position.play(choices[rng.integers(len(choices))])
-        if position.over:
-            return None
-    return position
+        position = position.play(choices[rng.integers(len(choices))]).rolled(dice)
+    return None if position.over else position
 
 
 def openings(game: Game, seed: int, moves: int | None = None) -> Iterator[Position]:
@@ -168,12 +186,12 @@ def openings(game: Game, seed: int, moves: int | None = None) -> Iterator[Positi
 
 
 def paired_starts(game: Game, games: int, seed: int, opening: int | None = None) -> Iterator[Start]:
-    """The starts of a match: each opening twice, with the colours swapped."""
-    supply = openings(game, seed, opening)
+    """The starts of a match: each opening twice, with the colours swapped. A puzzle has no opening."""
+    supply = openings(game, seed, opening or 0 if game.players == 1 else opening)
     for number in range(games):
-        if number % 2 == 0:
-            position = next(supply)
-        yield Start(number, position)
+        if number % game.players == 0:
+            position, dice = next(supply), seed * games + number
+        yield Start(number, position, dice)
 
 
 def _record(start: Start, end: Position, resigned: bool = False) -> GameRecord:
@@ -189,6 +207,7 @@ def play_games(
     Once `stop()` is true, the unfinished games are dropped. Raises PlayerFailure.
     """
     live = {start: start.position for start in starts}
+    dice = {start: random.Random(start.dice) for start in live}
     while live:
         for side, player in enumerate((first, second)):
             if stop():
@@ -198,7 +217,9 @@ def play_games(
             for start, analysis in zip(turn, analyses, strict=True):
                 resigned = analysis.move == RESIGN
                 try:
-                    live[start] = live[start] if resigned else live[start].play(analysis.move)
+                    live[start] = (
+                        live[start] if resigned else live[start].play(analysis.move).rolled(dice[start])
+                    )
                 except IllegalMove:
                     what = f"played the illegal move {analysis.move!r} {live[start].where()}"
                     raise PlayerFailure(player.name, what) from None

@@ -10,7 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from azero.arena.match import GameRecord, MatchResult
+from azero.arena.match import Attempts, GameRecord, MatchResult
 from azero.arena.rating import Rating
 from azero.arena.runs import PROGRESS, Run
 from azero.arena.tournament import Entrant, Tournament
@@ -48,7 +48,7 @@ def new_folder(command: str, out: str | None) -> Path:
 
 def append_game(folder: Path, game: Game, first: str, second: str, record: GameRecord) -> None:
     """Add a game to the records as it ends, so that even a killed process keeps it."""
-    players = (second, first) if record.colour else (first, second)
+    players = ((second, first) if record.colour else (first, second))[: game.players]
     line = {
         "number": record.number,
         "players": players,
@@ -96,6 +96,13 @@ def write_summary(
         "failures": tournament.failures,
         **extra,
     }
+    write_atomic(folder / SUMMARY, json.dumps(summary, indent=2, default=str).encode() + b"\n")
+
+
+def write_attempts(folder: Path, game: Game, attempts: Mapping[str, Attempts], **extra: Any) -> None:
+    """The results of a puzzle, in place of `write_summary`."""
+    players = {name: each._asdict() for name, each in attempts.items()}
+    summary = {"game": {"name": game.name, **game.options}, "attempts": players, **extra}
     write_atomic(folder / SUMMARY, json.dumps(summary, indent=2, default=str).encode() + b"\n")
 
 

@@ -8,10 +8,9 @@ from azero.hardware import DEVICES
 from azero.network.settings import PlayingSettings
 from azero.search.settings import SearchSettings
 from azero.validation import check_choice, check_ranges
-from games import GameSettings
+from games import AUTO, GameSettings
 from games.errors import UserError
 
-AUTO = "auto"  # as the game's name: whatever the checkpoints were trained on
 MAX_PLAYERS = 1000
 
 

@@ -59,8 +59,8 @@ def main(arguments: list[str]) -> None:
         print(
             f"This is game {settings.number:,} of {played.games:,}; number=N picks another.", file=sys.stderr
         )
-    reviews = review(settings.make_agent(), played.line)
-    about = {"network": settings.source, "simulations": settings.search.simulations}
+    reviews = review(agent := settings.make_agent(), played.line)
+    about = {"network": agent.name, "simulations": settings.search.simulations}
     summary = json.dumps(about | analysis.as_json(played, reviews), indent=2)
     if settings.save:
         folder = new_folder("analyze", settings.out)

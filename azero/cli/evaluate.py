@@ -14,7 +14,7 @@ Play every PLAYER against every other and rate them, or rate the checkpoints of 
 A PLAYER is one of:
 
   NETWORK[@OPTIONS]     a shipped name, a checkpoint file or a run folder; options: simulations, depth,
-                        seconds, level, search, lam, net
+                        seconds, level, search, lam, net, game
   raw:NETWORK           the network with no search
   random
   rollout[:OPTIONS]     simulations, depth, seconds, policy (playout, uniform or a NETWORK)

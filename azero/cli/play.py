@@ -47,7 +47,9 @@ def main(arguments: list[str]) -> None:
 
     spec = parse_player(settings.source)
     network = replace(settings, checkpoint=spec.network)  # the opponent's own, or else the shipped one
-    advised = spec.network is not None or (settings.game.name != "file" and network.source in shipped())
+    advised = spec.network is not None or (
+        settings.game.name not in ("file", "openspiel") and network.source in shipped()
+    )
     game = network.make_game() if advised else settings.game.make()
     start, side = customs.start(game, settings.handicap), side_named(game, settings.side)
     if settings.handicap and settings.game.komi is None:

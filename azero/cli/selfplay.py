@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from azero import methods
-from azero.arena.rating import score_interval
 from azero.cli.settings import parse_jobs, split
 from azero.progress import Display
 from azero.signals import Interrupt
@@ -22,7 +21,8 @@ Teach a network a game by self-play. The same command again resumes, and a large
 
   azero selfplay                                  ten minutes of 9x9 Go
   azero selfplay game=connect4 run.minutes=5
-  azero selfplay game=file game.path=my_game.py
+  azero selfplay game.path=my_game.py
+  azero selfplay game=openspiel game.id=oware
   azero selfplay --multirun seed=1,2,3
 """
 MEANINGS = {
@@ -33,7 +33,7 @@ MEANINGS = {
     "game.size": "the board's side, where the game has a choice",
     "game.sizes": "in Go, several to train on at once; by default [9,13,19] for 19",
     "game.komi": "in Go, the points that White is given",
-    "game.path": "with game=file, the Python file of your own game",
+    "game.path": "the Python file of your own game; game.NAME=VALUE sets any of its options",
     "seed": "of the first weights and of every random choice",
     "workers": "how many play at once; by default one a core",
     "device": "auto, cpu or cuda",
@@ -82,20 +82,13 @@ def _summary(state: "Training", arguments: list[str] | None) -> str:
     lines = [
         f"\n{ending}: {minutes:.1f} minutes, {counters.games:,} games, {counters.steps:,} training steps."
     ]
-    last = state.folder.checkpoint_names()[-1]
-    if result := state.ladder.against_shipped(last):
-        low, high = score_interval(*result)
-        lines.append(
-            f"It scores {result[0]:.0%} against the shipped {state.game.label} ({low:.0%} to {high:.0%})."
-        )
-    if rating := state.ladder.ratings().get(last):
-        lines.append(f"Elo {rating.elo:+.0f} ± {rating.margin:.0f}, where UCT with 100 simulations is 0.")
-    own = ["game=file", f"game.path={settings.game.path}"] if settings.game.path else []
+    lines += state.ladder.headline(state.folder.checkpoint_names()[-1], state.game)
+    own = [f"game.path={settings.game.path}"] if settings.game.path else []
     own += [f"net.path={settings.net.path}"] if settings.net.path else []
     commands = [
         ["azero", "serve", f"checkpoint={folder}", *own],
         ["azero", "play", f"checkpoint={folder}", *own],
-        ["azero", "evaluate", folder, "uct:10000", *own],
+        ["azero", "evaluate", folder, "uct:100" if state.game.plain else "uct:10000", *own],
         ["tensorboard", "--logdir", folder],
     ]
     if arguments is None:

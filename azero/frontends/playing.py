@@ -49,7 +49,7 @@ def best_move(agent: Player, position: Position, analysis: Analysis) -> str:
 
 def varied_move(agent: Player, position: Position, analysis: Analysis, rng: random.Random) -> str:
     """`best_move`, but for some variety in the opening."""
-    if position.ply >= VARIED_MOVES or analysis.proven:
+    if position.ply >= VARIED_MOVES or analysis.proven or position.game.players == 1:
         return best_move(agent, position, analysis)
     least = GOOD_SHARE * analysis.policy[analysis.move]
     good = {move: share for move, share in analysis.policy.items() if share >= least and move != "pass"}

@@ -75,9 +75,10 @@ class TerminalGame:
         with suppress(ImportError):
             import readline  # noqa: F401  # gives `input` line editing, where the platform has it
         side = self.game.player_names[self.human]
-        self.console.print(
-            f"You are {side}, against {self.opponent.name}. Type a move, or help.", style="bold"
+        who = (
+            f"You are {side}, against {self.opponent.name}." if self.game.players == 2 else "You play alone."
         )
+        self.console.print(f"{who} Type a move, or help.", style="bold")
         self._go_to(self.position)
         while True:
             try:
@@ -115,6 +116,12 @@ class TerminalGame:
         """Let the network answer, then show where that leaves the game."""
         self.position, self.ending = position, None
         while not self.position.over and self.position.to_play != self.human:
+            if self.position.awaits_roll:
+                before, self.position = self.position, self.position.rolled(self.rng)
+                self.console.print(
+                    f"Chance: {' '.join(self.position.moves[len(before.moves) :])}", style="dim"
+                )
+                continue
             analysis = self._think(self.opponent, self.position, self.budget)
             if analysis.move == RESIGN:
                 self.ending = customs.resignation(self.position.to_play)
@@ -122,7 +129,11 @@ class TerminalGame:
             move = playing.varied_move(self.adviser, self.position, analysis, self.rng)
             mover = self.game.player_names[self.position.to_play]
             self.position = self.position.play(move)
-            note = f"  (it gives you {_rate(-analysis.value)})" if analysis.value else ""
+            note = (
+                f"  (it gives you {_rate(-analysis.value)})"
+                if analysis.value and self.game.players == 2
+                else ""
+            )
             self.console.print(Text.assemble(f"{mover} plays ", (move, "bold"), (note, "dim")))
         if self.position.over:
             self.ending = playing.ending(self.adviser, self.position)
@@ -214,7 +225,7 @@ class TerminalGame:
         self.console.print(f"Your opponent searches {self.budget.simulations:,} simulations a move.")
 
     def switch(self, _: str) -> None:
-        """change sides"""
+        """change sides; in a puzzle, let your opponent finish it"""
         self._check_playing()
         self.human = 1 - self.human
         self._go_to(self.position)

@@ -47,7 +47,7 @@ def draw(position: Position, look: str, plain: bool, dead: Collection[int] = ())
     game = position.game
     if game.draw:
         return Text(repr(position))
-    colours = piece_colours(game, PIECES)
+    colours, labels = piece_colours(game, PIECES), position.labels()
     last = () if position.action is None else game.clicks(position.action)
     margin, gap = max(map(len, game.row_names)), " " * (look == "hexagons")
     letters = " " * (margin + 2) + gap.join(f"{name:^3}" for name in game.col_names)
@@ -59,9 +59,11 @@ def draw(position: Position, look: str, plain: bool, dead: Collection[int] = ())
         for col, content in enumerate(contents):
             cell = row * game.cols + col
             glyph = " x " if cell in dead else _glyph(position, look, row, col, content, plain)
+            if label := labels[cell][:2]:
+                glyph = f"{glyph[1] * (plain and content > 0) + label:^3}"
             ground = DARK_SQUARE if look == "chequers" and (row + col) % 2 else GROUNDS[look]
             if cell in last:
-                ground, glyph = LAST_MOVE, f"({glyph[1]})" if plain else glyph
+                ground, glyph = LAST_MOVE, f"({glyph[1]})" if plain and not label else glyph
             text.append(glyph, f"{colours.get(content, INK)} on {ground}")
             text.append(gap, f"on {GROUNDS[look]}")
         text.append(f" {name}\n", "dim")

@@ -17,16 +17,18 @@ from games import Game, UserError
 class MuZero(Method):
     name = command = "muzero"
     settings = Settings
-    mixes_sizes = False
+    mixes_sizes = has_dense_layers = False
     fewest_channels = 32
 
     def shape(self, game: Game, net: Any) -> Shape:
+        if game.chances:
+            raise UserError(f"MuZero's model has no chance in it, so it cannot learn {game.label}")
         marks = action_codes(game.action_planes, game.extra_actions).shape[1]
         if net.channels < 2 * marks:
             raise UserError(f"net.channels must be at least {2 * marks} for MuZero in {game.label}")
         dynamics = tower(net.dynamics_blocks or -(-net.blocks // 2), net.channels)
         renamed = (each._replace(name=DYNAMICS + each.name) for each in dynamics)
-        return shape_of(game, net, (*shape_of(game, net).layers, *renamed))
+        return shape_of(game, net, (*tower(net.blocks, net.channels, net.pooling), *renamed))
 
     def module(self, checkpoint: Checkpoint, shape: Shape, source: str | None) -> Any:
         from azero.muzero.networks import Networks

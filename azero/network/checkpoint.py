@@ -70,14 +70,25 @@ class Checkpoint:
         probe = mirrored(own.pop(PROBE, self.probe), game)
         return replace(self, weights=self.weights | own, probe=probe)
 
-    def matching_game(self, game: games.Game | None = None) -> games.Game:
-        """The game that this network plays. `game`, if given, must be one that it `suits`."""
+    def game_under(self, settings: games.GameSettings) -> games.Game:
+        """The game that `settings` name, by default this network's, whose options fill in for any unset."""
+        name, own = self.game["name"], bool(self.game["fingerprint"])
+        if settings.name == games.AUTO:
+            settings = replace(settings, name=self.matching_game().name if own else name)
+        same = settings.name == ("file" if own else name) and settings.given().get("id") in (
+            None,
+            self.game["options"].get("id"),
+        )
+        return settings.make(**self.game["options"]) if same else settings.make()
+
+    def matching_game(self, game: games.Game | str | Path | None = None) -> games.Game:
+        """The game that this network plays. `game`, if given, must be one that it `suits`, or its file."""
         stored = self.game
+        if isinstance(game, str | Path):
+            game = games.load(game, **stored["options"])
         if game is None:
             if stored["fingerprint"]:
-                raise UserError(
-                    f"the network is for your own game {stored['label']}: add game=file game.path=FILE"
-                )
+                raise UserError(f"the network is for your own game {stored['label']}: add game.path=FILE")
             game = games.make(stored["name"], **stored["options"])
         if not self.suits(game):
             raise UserError(f"the network is for {stored['label']}, not {game.label}")
@@ -114,7 +125,7 @@ def read(source: Path | bytes) -> Checkpoint:
         header, probe = migrations.checkpoint(header, arrays), arrays.pop(PROBE)
         net, layers = Design(**_design_in(header["net"])), tuple(Layer(*each) for each in header["layers"])
         game = {key: header["game"][key] for key in ("name", "label", "options", "fingerprint")}
-        known = {layer.kind for layer in layers} <= set(KINDS) and layers[0].kind == "convolution"
+        known = {layer.kind for layer in layers} <= set(KINDS) and layers[0].kind in ("convolution", "dense")
         if not known or header["kind"] not in ("tower", "file") or None in (net.blocks, net.channels):
             raise ValueError("its kind of network is unknown")
         if len(layers) > MAX_LAYERS or not all(0 < layer.channels <= MAX_CHANNELS for layer in layers):

@@ -4,7 +4,6 @@ Search and training both go through here, so they cannot disagree about what the
 keep a position as a row of int64: the game's state, then the earlier boards that history planes need.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -22,18 +21,12 @@ class Outputs(NamedTuple):
 
     policy: np.ndarray  # (batch, actions): logits
     value: np.ndarray  # (batch,) in [-1, 1]
-    score: np.ndarray  # (batch,) in units of `score_unit`; zeros without that head
+    score: np.ndarray  # (batch,) in the game's `score_unit`; zeros without that head
     ownership: np.ndarray  # (batch, cells) in [-1, 1]; (batch, 0) without that head
 
 
 # From uint8 (batch, rows, cols, planes). The result is valid until the next call.
 Evaluator = Callable[[np.ndarray], Outputs]
-
-
-@inline_kernel
-def score_unit(area: int) -> float:
-    """A clear margin on this board: 15 points on 9x9."""
-    return math.sqrt(area) * 5 / 3
 
 
 class Encoder(NamedTuple):

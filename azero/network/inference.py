@@ -9,7 +9,7 @@ from functools import cache, partial
 import numpy as np
 
 from azero.network.backends import int16
-from azero.network.backends.graph import FloatGraph, Int8Graph
+from azero.network.backends.graph import DenseGraph, FloatGraph, Int8Graph
 from azero.network.backends.onnx_runtime import BackEnd, OnnxEvaluator, as_outputs, int8_weight_max
 from azero.network.checkpoint import Checkpoint
 from azero.network.encoding import Evaluator, Outputs
@@ -85,13 +85,14 @@ class Inference:
         graph = FloatGraph(shape, weights)
 
         def plain() -> BackEnd:
-            return OnnxEvaluator(FloatGraph(shape, weights).build(), "float", self.threads)
+            model = (DenseGraph if shape.dense else FloatGraph)(shape, weights)
+            return OnnxEvaluator(model.build(), "float", self.threads)
 
         try:
             sizes = max(1, shape.action_planes + shape.ownership), 1 + shape.score + shape.extra_actions
             if (len(weights["per_cell.bias"]), len(weights["whole.bias"])) != sizes:
                 raise ValueError("the heads have the wrong size")
-            if self.precision == "float":
+            if self.precision == "float" or shape.dense:  # which costs too little to be worth rounding
                 evaluator = plain()
                 evaluator(probe[:1])
                 return evaluator

@@ -3,13 +3,15 @@
     convolution    relu(norm(conv3x3(x)))
     residual       relu(x + norm(conv3x3(relu(norm(conv3x3(x))))))
     pooling        relu(x + shift(relu(squeeze(the mean of x over the board)))), with two dense layers
+    dense          as a convolution, and dense_residual as a residual block, for an input of one cell
 
-A new kind needs a module in backends/tower.py, a method in backends/graph.py and a step in backends/int16.py.
+A new kind needs a module in backends/tower.py, a method in backends/graph.py and, to run in 16 bits,
+a step in backends/int16.py.
 """
 
 from typing import NamedTuple
 
-KINDS = ("convolution", "residual", "pooling")
+KINDS = ("convolution", "residual", "pooling", "dense", "dense_residual")
 
 
 class Layer(NamedTuple):
@@ -26,3 +28,9 @@ def tower(blocks: int, channels: int, pooling: int = 0) -> tuple[Layer, ...]:
         layers += [Layer("pooling", f"pooling.{n}", channels) for n, at in enumerate(places) if at == block]
         layers.append(Layer("residual", f"blocks.{block}", channels))
     return tuple(layers)
+
+
+def dense_tower(blocks: int, channels: int) -> tuple[Layer, ...]:
+    """The same for a flat list of numbers, which has no neighbours to convolve."""
+    kinds = {"convolution": "dense", "residual": "dense_residual"}
+    return tuple(layer._replace(kind=kinds[layer.kind]) for layer in tower(blocks, channels))

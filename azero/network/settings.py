@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from azero.network.encoding import plane_count
-from azero.network.layers import Layer, tower
+from azero.network.layers import Layer, dense_tower, tower
 from azero.validation import check_choice, check_ranges
-from games import Game
+from games import Game, UserError
 
 PRECISIONS = ("int8", "int16", "float")  # of inference on a CPU, from the coarsest
 
@@ -33,6 +33,7 @@ class Design:
     blocks: int | None = None  # None: chosen from the game, the budget and the hardware
     channels: int | None = None
     pooling: int = 0  # global-pooling blocks, besides the residual ones
+    dense: bool | None = None  # dense layers in place of convolutions; None: if the input is not a board
     history: int = 0  # earlier boards among the input planes
     hints: bool = True  # the game's hand-made planes, such as liberties
     tactics: bool = True  # those of them that read ahead, such as ladders
@@ -70,7 +71,7 @@ class Shape:
 
     @property
     def blocks(self) -> int:
-        return sum(layer.kind == "residual" for layer in self.layers)
+        return sum(layer.kind.endswith("residual") for layer in self.layers)
 
     @property
     def channels(self) -> int:
@@ -85,6 +86,14 @@ class Shape:
         return ["policy", "value"] + ["score"] * self.score + ["ownership"] * self.ownership
 
     @property
+    def dense(self) -> bool:
+        return self.layers[0].kind == "dense"
+
+    @property
+    def summary_channels(self) -> int:
+        return FLAT_CHANNELS if self.flat_head and not self.dense else self.channels
+
+    @property
     def flat_head(self) -> bool:
         """Actions that belong to no cell need to know where things are, which pooling forgets."""
         return self.extra_actions > 2 or self.action_planes == 0
@@ -93,6 +102,14 @@ class Shape:
 def shape_of(game: Game, net: Design, layers: tuple[Layer, ...] | None = None) -> Shape:
     """By default the layers are the tower that `net` describes."""
     assert net.blocks is not None and net.channels is not None
+    if net.dense and game.area > 1:
+        raise UserError(f"net.dense is for an input that is not a board, and {game.label} has one")
+    if layers is None:
+        layers = (
+            dense_tower(net.blocks, net.channels)
+            if net.dense
+            else tower(net.blocks, net.channels, net.pooling)
+        )
     return Shape(
         rows=game.rows,
         cols=game.cols,
@@ -101,5 +118,5 @@ def shape_of(game: Game, net: Design, layers: tuple[Layer, ...] | None = None) -
         extra_actions=game.extra_actions,
         ownership=net.extra_heads and game.ownership is not None,
         score=net.extra_heads and game.score is not None,
-        layers=layers or tower(net.blocks, net.channels, net.pooling),
+        layers=layers,
     )

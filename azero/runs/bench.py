@@ -21,6 +21,7 @@ from azero.runs.worker import Play, Spec, Worker
 from azero.search.flat_monte_carlo import Rollout
 from azero.search.uct import UCT
 from games import Game
+from games.contract.fingerprint import first_decision
 
 BATCHES = {"cpu": (1, 16, 64), "cuda": (1, 64, 1024)}
 
@@ -52,7 +53,7 @@ def figures(
         ("rules", "random playouts", Rollout(2000)),
         ("search", "UCT", UCT(10_000, proofs=False)),
     ):
-        speed = rate(lambda: player.analyze(game.start()).simulations, seconds)  # noqa: B023
+        speed = rate(lambda: player.analyze(first_decision(game)).simulations, seconds)  # noqa: B023
         yield Figure(part, what, speed, "playouts/s" if part == "rules" else "simulations/s")
 
     def one_move() -> float:

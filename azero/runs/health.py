@@ -24,7 +24,9 @@ def game_figures(episodes: Episodes) -> dict[str, float]:
 
 def diagnose(game: Game, recent: Episodes, ratings: Sequence[Rating]) -> dict[str, str]:
     """A sentence for each thing that looks wrong, by a key that names the kind of trouble."""
-    found = {}
+    found: dict[str, str] = {}
+    if game.players == 1:  # one line of play and one result are then the aim
+        return found
     if recent.games >= ENOUGH_GAMES:
         starts = np.cumsum(recent.lengths) - recent.lengths
         openings = recent.actions[
@@ -58,7 +60,9 @@ def sample_games(game: Game, episodes: Episodes, count: int = 8) -> str:
         result = {1: f"{game.player_names[0]} won", -1: f"{game.player_names[1]} won", 0: "drawn"}[
             int(one.outcomes[0])
         ]
-        if not one.finished[0]:
+        if game.players == 1:
+            result = f"{'solved' if one.outcomes[0] > 0 else 'not solved'}, with a score of {one.scores[0]:g}"
+        elif not one.finished[0]:
             result += " by resignation"
         elif game.score and one.outcomes[0]:
             result += f" by {abs(one.scores[0]):g}"

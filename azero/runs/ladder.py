@@ -5,14 +5,15 @@ import logging
 import math
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from azero.alphazero.settings import EvalSettings
-from azero.arena.rating import Rating, Row, expected_score, fit_ratings
+from azero.arena.match import Attempts
+from azero.arena.rating import Rating, Row, expected_score, fit_ratings, score_interval
 from azero.runs.folder import RunFolder
-from azero.runs.worker import ANCHOR, Matches, Opponent
+from azero.runs.worker import ANCHOR, Matches, Opponent, anchor_in_words
 from azero.runs.yardsticks import is_shipped_network, yardsticks
 from games import Game
 
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 RESULTS_FILE, CURVE_FILE = "ladder.json", "elo.csv"
 SHARE = 0.06  # a checkpoint's matches have at most this share of the self-play games since the last one
 GATE = 0.55
+ALONE = "alone"  # as the opponent in a puzzle
 STEPS_BACK = (1, 3)  # a longer link as well as the shortest, so that errors add up more slowly
 LOPSIDED = 0.9  # past this expected score, either way, games tell little
 
@@ -37,8 +39,15 @@ class Ladder:
     finals: list[str] = field(default_factory=list)  # each ended a budget, and is never thinned away
     known: dict[str, float] = field(default_factory=dict)  # the Elo of each yardstick that has been played
 
+    MEASURE: ClassVar = "Elo"
+    CURVE: ClassVar = (
+        CURVE_FILE,
+        ("elo", "margin"),
+        "{:.0f},{:.0f}",
+    )  # the file, its last columns and their form
+
     @classmethod
-    def of(cls, folder: RunFolder, state: dict[str, Any]) -> "Ladder":
+    def of(cls, folder: RunFolder, state: dict[str, Any]) -> Self:
         """The fuller of the two stored copies: that in the resume point `state`, and the file."""
         copies = [cls(**state.get("ladder", {}))]
         with suppress(FileNotFoundError, TypeError, ValueError):
@@ -81,6 +90,24 @@ class Ladder:
         opponents = [opponent(rival, count) for rival, count in games.items()]
         return Matches(name, folder.checkpoint_path(name).read_bytes(), opponents, seed + int(name))
 
+    def headline(self, name: str, game: Game) -> list[str]:
+        """What a person is told of checkpoint `name`."""
+        lines = []
+        if result := self.against_shipped(name):
+            low, high = score_interval(*result)
+            lines.append(f"It scores {result[0]:.0%} against the shipped network ({low:.0%} to {high:.0%}).")
+        if rating := self.ratings().get(name):
+            lines.append(f"Elo {self.figure(rating)}, where {anchor_in_words(game)} is 0.")
+        return lines
+
+    def figure(self, rating: Rating) -> str:
+        return f"{rating.elo:+.0f} ± {rating.margin:.0f}"
+
+    def curves(self, rating: Rating) -> dict[str, float]:
+        """For TensorBoard."""
+        low, high = rating.elo - rating.margin, rating.elo + rating.margin
+        return {"elo/estimate": rating.elo, "elo/low": low, "elo/high": high}
+
     def against_shipped(self, name: str) -> tuple[float, float] | None:
         """Checkpoint `name`'s score against the shipped network, and in how many distinct games."""
         rows = [row[2:] for row in self.results if row[0] == name and is_shipped_network(row[1])]
@@ -108,10 +135,37 @@ class Ladder:
     def write(self, folder: RunFolder) -> dict[str, Rating]:
         """Store the results and the Elo curve, once there are any. Returns the ratings."""
         if self.results:
-            rows = ("{},{:.2f},{},{:.0f},{:.0f}\n".format(*row) for row in self.curve())
+            file, columns, form = self.CURVE
+            rows = (("{},{:.2f},{}," + form + "\n").format(*row) for row in self.curve())
             folder.write_text(RESULTS_FILE, json.dumps(vars(self)))
-            folder.write_text(CURVE_FILE, "checkpoint,minutes,games,elo,margin\n" + "".join(rows))
+            folder.write_text(file, f"checkpoint,minutes,games,{','.join(columns)}\n" + "".join(rows))
         return self.ratings()
+
+
+class PuzzleLadder(Ladder):
+    """A checkpoint plays alone. A row holds its `Attempts`, and a Rating its mean score and share solved."""
+
+    MEASURE = "score"
+    CURVE = "scores.csv", ("score", "solved"), "{:.2f},{:.2f}"
+
+    def ratings(self) -> dict[str, Rating]:
+        found = {name: Rating(score, solved / games) for name, _, games, solved, score in self.results}
+        return {name: found[name] for name in self.places if name in found}
+
+    def plan(
+        self, name: str, folder: RunFolder, game: Game, settings: EvalSettings, played: int, seed: int
+    ) -> Matches:
+        alone = Opponent(ALONE, None, max(2, int(min(settings.games, SHARE * played))))
+        return Matches(name, folder.checkpoint_path(name).read_bytes(), [alone], seed + int(name))
+
+    def headline(self, name: str, game: Game) -> list[str]:
+        return [f"It has {Attempts(*row[2:])}." for row in self.results if row[0] == name][-1:]
+
+    def figure(self, rating: Rating) -> str:
+        return f"{rating.elo:.2f}, {rating.margin:.0%} solved"
+
+    def curves(self, rating: Rating) -> dict[str, float]:
+        return {"puzzle/score": rating.elo, "puzzle/solved": rating.margin}
 
 
 def last_rival(game: Game, settings: EvalSettings, played: float) -> list[Opponent]:

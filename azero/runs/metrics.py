@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 from torch.utils.tensorboard import SummaryWriter
 
-from azero.arena.rating import Rating
 from azero.search.player import Analysis
 from games import Position
 
@@ -39,10 +38,6 @@ class Metrics:
     def scalars(self, figures: Mapping[str, float], step: int) -> None:
         for name, value in figures.items():
             self._writer.add_scalar(name, value, step)
-
-    def elo(self, rating: Rating, step: int) -> None:
-        low, high = rating.elo - rating.margin, rating.elo + rating.margin
-        self.scalars({"elo/estimate": rating.elo, "elo/low": low, "elo/high": high}, step)
 
     def pictures(self, name: str, position: Position, analysis: Analysis, step: int) -> None:
         """The network's policy in this position and, if it has that head, its ownership."""

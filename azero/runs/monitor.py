@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
+from functools import reduce
 
 from azero.alphazero.episodes import Episodes, concatenate
 from azero.arena.agent import Agent
@@ -14,6 +15,7 @@ from azero.runs import health
 from azero.runs.metrics import Metrics
 from azero.runs.pool import Pool
 from azero.runs.training import Training
+from games import Position
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +38,7 @@ class Monitor:
 
     def facts(self, progress: float, figures: Mapping[str, float]) -> dict[str, str]:
         counters, rating = self._state.counters, next(reversed(self.ratings.values()), None)
+        ladder = self._state.ladder
         left = timedelta(seconds=round(counters.seconds * (1 - progress) / progress)) if progress else "-"
         losses = (f"{name[5:]} {value:.3f}" for name, value in figures.items() if name.startswith("loss/"))
         return {
@@ -44,7 +47,7 @@ class Monitor:
             "simulations/s": f"{figures.get('per_second/simulations', 0):,.0f}",
             "steps": f"{counters.steps:,}",
             "loss": ", ".join(losses) or "-",
-            "Elo": "-" if rating is None else f"{rating.elo:+.0f} ± {rating.margin:.0f}",
+            ladder.MEASURE: "-" if rating is None else ladder.figure(rating),
             "workers": f"{len(self._pool)}, {self.back_end}",
         }
 
@@ -81,10 +84,8 @@ class Monitor:
             if kind not in self._said:
                 self._said.add(kind)
                 log.warning(advice)
-        middle = game.start()
-        for action in recent.actions[: recent.lengths[0] // 2].tolist():
-            if action in middle.legal_actions() and not middle.play(action).over:
-                middle = middle.play(action)
+        line = reduce(Position._after, recent.actions[: recent.lengths[0]].tolist(), game.start()).line()
+        turns = [each for each in line[:-1] if not (each.over or each.awaits_roll)]
         agent = Agent(checkpoint, game, network_source=state.sources.network, inference="float")
-        for title, position in (("opening", game.start()), ("middle_game", middle)):
+        for title, position in (("opening", turns[0]), ("middle_game", turns[len(turns) // 2])):
             metrics.pictures(title, position, agent.evaluate([position])[0], state.counters.steps)

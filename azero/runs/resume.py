@@ -70,6 +70,7 @@ def reconciled(settings: T, given: Collection[str], game: Game, folder: RunFolde
             del kept[key]
         elif new[key] is not None and new[key] != kept[key]:
             advice = "leave it out to resume, or choose another run.dir"
+            advice += f" with run.from={folder.path}" * key.startswith("net.")
             raise UserError(f"{key}={new[key]} contradicts {folder.path}, which has {kept[key]}; {advice}")
     try:
         return _updated(settings, kept)

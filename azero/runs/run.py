@@ -45,6 +45,8 @@ def prepare(settings: Settings, given: Collection[str], game: Game) -> Training:
         reconciled(settings, given, game, folder) if folder.exists else with_small_boards(settings, game)
     )
     refuse_ignored(replace(settings, game=asked), given)
+    if game.players == 1 and (settings.eval.gate or settings.play.resign):
+        raise UserError("eval.gate and play.resign are for two players, and a puzzle has one")
     begun = folder.files("checkpoints") or folder.files("state")
     parent = None if settings.run.from_ is None or begun else RunFolder(settings.run.from_)
     if parent is not None:
@@ -96,7 +98,7 @@ def _following(settings: Settings, given: Collection[str], game: Game, parent: R
         raise UserError(f"run.from: {error}") from error
     if newest.game["label"] == game.label or not newest.suits(game):
         check_game(newest.game, game, str(parent.path), options=False)
-    names = ("blocks", "channels", "pooling", "tactics")
+    names = ("blocks", "channels", "pooling", "dense", "tactics")
     free = [name for name in names if f"net.{name}" not in given or getattr(settings.net, name) is None]
     return replace(settings, net=replace(settings.net, **{name: getattr(newest.net, name) for name in free}))
 

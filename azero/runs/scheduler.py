@@ -121,7 +121,9 @@ class Scheduler:
                 self.publish()
             self.monitor.ratings = ratings = self.ladder.write(self.state.folder)
             if name in ratings:
-                self.loop.metrics.elo(ratings[name], int(self.ladder.places[name]["steps"]))
+                self.loop.metrics.scalars(
+                    self.ladder.curves(ratings[name]), int(self.ladder.places[name]["steps"])
+                )
         return [report for report in reports if not report.results]
 
     def _take_games(self, report: Report) -> None:

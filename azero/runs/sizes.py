@@ -109,7 +109,8 @@ class MixedTraining(Training):
 
     def start_from(self, checkpoint: Checkpoint) -> None:
         super().start_from(checkpoint)
-        self.learner.take_statistics(checkpoint.extras, tuple(f"{part}/" for part in MODELS))
+        if not self._outgrows(checkpoint):
+            self.learner.take_statistics(checkpoint.extras, tuple(f"{part}/" for part in MODELS))
 
     def probes(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         rng, extras = np.random.default_rng(self.counters.steps), self.learner.by_size("average/")

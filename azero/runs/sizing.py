@@ -5,7 +5,7 @@ from math import inf
 
 from azero import hardware, methods
 from azero.alphazero.settings import SMALLEST_WINDOW, Settings
-from azero.search.settings import SearchSettings
+from azero.search.settings import untuned
 from games import Game, UserError
 
 # The tower for a run of up to so many core-minutes on 81 cells, as (limit, blocks, channels).
@@ -20,9 +20,10 @@ TOWERS = (
     (inf, 10, 128),
 )
 SMALL_BOARDS = (9, 13)
+DENSE_WIDTH = 4  # times as many channels, where there is one cell
 LONG_RUN = 50  # core-minutes
 # From so many core-minutes on, the default search is wider. It costs a short run about what it gains.
-WIDE_RUN, WIDE_SEARCH = 400, SearchSettings("gumbel", simulations=48, candidates=16)
+WIDE_RUN, WIDE_SEARCH = 400, untuned("gumbel", simulations=48, candidates=16)
 GPU_CORES = 300  # a rough guess at how many cores a GPU is worth
 GPU_WORKERS = 4  # more processes than this only queue for the card
 GAMES_PER_CORE_MINUTE = 500
@@ -59,6 +60,10 @@ def resolved(settings: Settings, game: Game, cores: int, device: str, free_searc
     _, blocks, channels = next(tower for tower in TOWERS if effort_on_81 <= tower[0])
     blocks = min(blocks, 2) if game.area <= 16 else blocks
     channels = max(channels, 32 if game.area <= 16 else method.fewest_channels)
+    dense = (
+        game.area == 1 and method.has_dense_layers and net.path is None if net.dense is None else net.dense
+    )
+    channels *= DENSE_WIDTH if dense else 1
     node_bytes = method.node_bytes(game, net.channels or channels) + 12 * game.actions
     tree_bytes = 4 * settings.search.simulations * node_bytes
     parallel = min(1024 if gpu else 32, -(-(run.games or 10**9) // 8), max(1, USUAL_TREE_BYTES // tree_bytes))
@@ -74,7 +79,7 @@ def resolved(settings: Settings, game: Game, cores: int, device: str, free_searc
     batch = 1024 if gpu else 256 if effort > LONG_RUN else 128
     return replace(
         settings,
-        net=replace(net, blocks=net.blocks or blocks, channels=net.channels or channels),
+        net=replace(net, blocks=net.blocks or blocks, channels=net.channels or channels, dense=dense),
         play=replace(play, parallel=parallel, random_share=random_share),
         replay=replace(settings.replay, window=settings.replay.window or window),
         train=replace(settings.train, batch=settings.train.batch or batch),

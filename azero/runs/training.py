@@ -14,12 +14,13 @@ from azero.alphazero.settings import Settings
 from azero.network import checkpoint as checkpoints
 from azero.network.checkpoint import Checkpoint, describe_game
 from azero.network.encoding import new_encoder, planes_of
+from azero.network.growth import grown
 from azero.plugins import Sources
 from azero.runs.folder import RunFolder, as_dict
-from azero.runs.ladder import Ladder, spare_curve
+from azero.runs.ladder import Ladder, PuzzleLadder, spare_curve
 from azero.runs.state import State, stored_games
 from games import Game, UserError
-from games.contract.fingerprint import sample_positions
+from games.contract.fingerprint import decisions
 
 if TYPE_CHECKING:
     from azero.alphazero.learner import Learner
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 PROBE_SIZE = 64
+APPRENTICE_SAMPLES = 800_000  # the most experience that counts for a grown network, or on a new board
 HEAD_START = 20_000  # the most positions that a trained network waits for
 
 
@@ -34,8 +36,7 @@ def probe_of(game: Game, replay: Replay, seed: int) -> np.ndarray:
     """Inputs that calibrate inference in integers: from the replay or, if it is empty, random games."""
     if len(replay):
         return replay.sample(PROBE_SIZE, np.random.default_rng(seed)).planes
-    positions = (position for position in sample_positions(game.start()) if not position.over)
-    return planes_of(replay.encoder, list(islice(positions, PROBE_SIZE)))[:, 0]
+    return planes_of(replay.encoder, list(islice(decisions(game), PROBE_SIZE)))[:, 0]
 
 
 class Training(State):
@@ -48,7 +49,7 @@ class Training(State):
         learner, timed = self.learner_class(), not settings.in_turns
         self.learner = learner(self.shape, settings.train, sources, device, settings.seed, timed)
         super().__init__(RunFolder(path), game, self.learner)
-        self.ladder = Ladder()
+        self.ladder = Ladder() if game.players == 2 else PuzzleLadder()
 
     def new_replay(self, game: Game) -> Replay:
         return self.method.replay(game, self.settings)
@@ -57,7 +58,23 @@ class Training(State):
         return self.method.learner()
 
     def start_from(self, checkpoint: Checkpoint) -> None:
-        self.learner.start_from(checkpoint.fitted(self.game).weights)
+        """Its tower may be smaller than this run's. Raises UserError."""
+        weights = checkpoint.fitted(self.game).weights
+        if self._outgrows(checkpoint):
+            weights = grown(weights, self.learner.weights())
+        self.learner.start_from(weights)
+
+    def _outgrows(self, checkpoint: Checkpoint) -> bool:
+        ours = (
+            self.sources.network is None
+            and checkpoint.kind == "tower"
+            and checkpoint.method == self.method.name
+        )
+        return (
+            ours
+            and checkpoint.layers != self.shape.layers
+            and checkpoint.net.extra_heads == self.settings.net.extra_heads
+        )
 
     def probes(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """A checkpoint's probe, and its extras."""
@@ -112,7 +129,7 @@ class Training(State):
     def resume(self) -> bool:
         """Take up whatever the folder holds, and rebuild what it has lost. Returns whether it had begun."""
         (header, parts), newest = self.load(), None
-        self.ladder = ladder = Ladder.of(self.folder, header)
+        self.ladder = ladder = self.ladder.of(self.folder, header)
         if not ladder.results:
             spare_curve(self.folder)
         for name, newest in self.folder.sound_checkpoints():
@@ -160,6 +177,8 @@ class Training(State):
         settings, progress = self.settings, checkpoint.progress
         batch = checkpoint.notes.get("settings", {}).get("train", {}).get("batch") or self._samples_in(1)
         self.counters.inherited = int(progress.get("samples", progress.get("steps", 0) * batch))
+        if self._outgrows(checkpoint) or self.game.rows not in checkpoint.sizes:  # it has much to learn
+            self.counters.inherited = min(self.counters.inherited, APPRENTICE_SAMPLES)
         self.replay.total = max(self.replay.total, int(self.counters.inherited / settings.train.reuse))
         wanted = min(HEAD_START, int(settings.replay.growth * self.replay.total))
         self.counters.unused = max(0, wanted - len(self.replay))
@@ -188,8 +207,7 @@ class Training(State):
             if (encoder.history, encoder.used) != (ours.history, ours.used):
                 raise UserError("its network has other input planes")
             self.start_from(theirs)
-            if same_board:  # on another, it has much to learn
-                self._take_over(theirs)
+            self._take_over(theirs)
             log.info("Starting from the weights and %d positions of %s.", count, other.path)
         except UserError as error:
             if not parts:

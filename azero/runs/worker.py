@@ -21,11 +21,13 @@ from azero.arena.rating import Row
 from azero.network import checkpoint as checkpoints
 from azero.network.inference import Inference
 from azero.plugins import Sources
+from azero.search.flat_monte_carlo import Random
 from azero.search.player import Budget, Player
 from azero.search.uct import UCT
 from games import Game
 from games.catalog import on_boards
 from games.contract import checker
+from games.contract.fingerprint import first_decision
 
 ANCHOR, ANCHOR_SIMULATIONS = "uct100", 100  # Elo 0 in every run: never change it
 MATCH_LEVEL = Level(simulations=16)
@@ -79,6 +81,11 @@ class Report:
     inference_seconds: float = 0.0
     back_end: str = ""
     results: list[Row] = field(default_factory=list)  # of matches
+
+
+def anchor_in_words(game: Game) -> str:
+    """Rules in plain Python are too slow for rollouts by the thousand."""
+    return "random play" if game.plain else f"UCT with {ANCHOR_SIMULATIONS} simulations"
 
 
 def settle(future: Future[Any], work: Callable[[], Any]) -> None:
@@ -179,6 +186,10 @@ class Worker:
     def _matches(self, task: Matches) -> Report:
         player, report = self.player(task.name, task.checkpoint, task.seed), Report()
         for name, checkpoint, games, level in task.opponents:
+            if self.spec.game.players == 1:
+                result = play_match(player, player, self.spec.game, games, task.seed, stop=self.stop.is_set)
+                report.results += [(task.name, name, *result.attempts)] if result.games else []
+                continue
             opponent = self.player(name, checkpoint, task.seed + 1, level)
             report.results.append(
                 play_match(player, opponent, self.spec.game, games, task.seed, stop=self.stop.is_set).row
@@ -187,7 +198,7 @@ class Worker:
 
     def player(self, name: str, data: bytes | None, seed: int, level: Level = MATCH_LEVEL) -> Player:
         if data is None:
-            anchor = UCT(ANCHOR_SIMULATIONS, seed)
+            anchor = Random(seed) if self.spec.game.plain else UCT(ANCHOR_SIMULATIONS, seed)
             anchor.name = name
             return anchor
         checkpoint = checkpoints.read(data)
@@ -210,7 +221,7 @@ def warm_up(spec: Spec, checkpoint: checkpoints.Checkpoint) -> None:
     worker = Worker(replace(spec, settings=small, device="cpu"), [0])
     worker.work(Play(0), data)
     for player in (worker.player("", data, 0), worker.player(ANCHOR, None, 0)):
-        player.analyze_many([spec.game.start()] * 2, Budget(2))
-        first = player.analyze(position := spec.game.start(), 2)
-        if not (position := position.play(first.move)).over:
+        player.analyze_many([position := first_decision(spec.game)] * 2, Budget(2))
+        first = player.analyze(position, 2)
+        if not (position := position.play(first.move).rolled()).over:
             player.analyze(position, 2)

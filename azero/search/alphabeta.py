@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from azero.search.player import MAX_SIMULATIONS, Analysis, Budget, Candidate, Player
-from games import Position
+from games import Game, Position
 from games.contract import rules
 from games.errors import UserError
 from games.jit.compiler import copy_into, inline_kernel, lean_kernel
@@ -181,6 +181,11 @@ def _advance(
                 stack.cutoffs[int(parent.sign < 0), action] += (depth - level) ** 2
 
 
+def check_suits(game: Game) -> None:
+    if game.chances or game.players == 1:
+        raise UserError(f"alpha-beta is for two players and no chance, so it cannot play {game.label}")
+
+
 class AlphaBeta(Player):
     """Looks one move deeper at a time. A budget's simulations count the positions visited.
 
@@ -208,7 +213,7 @@ class AlphaBeta(Player):
         self._salts, self._rng = np.random.default_rng(seed), new_rng(seed)
 
     def search(self, position: Position, budget: Budget) -> Analysis:
-        game = position.game
+        check_suits(game := position.game)
         deepest = min(budget.depth or MAX_DEPTH, MAX_DEPTH, game.max_length - position.ply)
         stack = Stack(
             frames=np.zeros(deepest + 1, FRAME),

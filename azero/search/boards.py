@@ -71,6 +71,15 @@ def make_move(boards: Boards, g: int, action: Any) -> None:
 
 
 @lean_kernel
+def roll(boards: Boards, g: int, rng: np.ndarray) -> None:
+    """Make any rolls that are due."""
+    game, params = boards.encoder.rules, boards.params[g]
+    state = boards.rows[g, : game.state_size]
+    while boards.outcomes[g] == rules.ONGOING and rules.awaits_roll(game, state, params):
+        make_move(boards, g, rules.random_roll(game, state, params, rng, boards.moves))
+
+
+@lean_kernel
 def list_sensible(boards: Boards, g: int) -> int:
     """List the legal moves that the game calls sensible in `boards.moves`. Returns how many."""
     game, params = boards.encoder.rules, boards.params[g]

@@ -1,5 +1,6 @@
 """The random player, and the rollout algorithm (Sutton and Barto, section 8.10): flat Monte Carlo."""
 
+import random
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,14 @@ class Random(Player):
 
 
 @kernel
+def _value(game: Any, state: np.ndarray, params: np.ndarray, result: int) -> float:
+    """For player 0, where a rollout stops."""
+    if result == rules.ONGOING:
+        return rules.heuristic(game, state, params)
+    return rules.worth(game, state, params, result)
+
+
+@kernel
 def _roll_out(
     game: Any,
     root: np.ndarray,
@@ -53,13 +62,8 @@ def _roll_out(
             length = rules.playout(game, state, params, weights, rng, depth - 1, moves)
         # A playout that stops short of its limit has played the game out.
         result = rules.outcome(game, state, params, ply + depth if length == depth - 1 else game.max_length)
-        values[i] = rules.heuristic(game, state, params) if result == rules.ONGOING else result
+        values[i] = _value(game, state, params, result)
     return values
-
-
-@kernel
-def _heuristic(game: Any, state: np.ndarray, params: np.ndarray) -> float:
-    return rules.heuristic(game, state, params)
 
 
 class Rollout(Player):
@@ -86,6 +90,7 @@ class Rollout(Player):
         self.policy = policy
         self.weights = np.array(() if weights is None else weights, np.float32).ravel()
         self._order, self._rng = np.random.default_rng(seed), new_rng(seed)
+        self._dice = random.Random(seed)
 
     def _values(self, root: Position, actions: np.ndarray, depth: int) -> np.ndarray:
         """Player 0's value from one rollout after each of `actions`."""
@@ -95,13 +100,13 @@ class Rollout(Player):
             return _roll_out(game, root.state, root.params, root.ply, actions, *how)
         values = []
         for start in range(0, len(actions), BATCH):
-            ends = [root.play(action) for action in actions[start : start + BATCH]]
+            ends = [root.play(action).rolled(self._dice) for action in actions[start : start + BATCH]]
             for _ in range(depth - 1):
                 if not (live := [i for i, end in enumerate(ends) if not end.over]):
                     break
                 for i, analysis in zip(live, self.policy.analyze_many([ends[i] for i in live]), strict=True):
-                    ends[i] = ends[i].play(analysis.move)
-            values += [end.outcome if end.over else _heuristic(game, end.state, end.params) for end in ends]
+                    ends[i] = ends[i].play(analysis.move).rolled(self._dice)
+            values += [_value(game, end.state, end.params, end.outcome) for end in ends]
         return np.array(values, float)
 
     def search(self, position: Position, budget: Budget) -> Analysis:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from azero.network.encoding import Encoder, Evaluator, Outputs, planes_of, score_unit
+from azero.network.encoding import Encoder, Evaluator, Outputs, planes_of
 from azero.search.player import Analysis
 from games import Position
 
@@ -32,6 +32,6 @@ def _opinion(encoder: Encoder, position: Position, outputs: Outputs) -> Analysis
         move=moves[int(priors.argmax())],
         value=float(outputs.value.mean()),
         policy={} if position.over else dict(zip(moves, (priors / priors.sum()).tolist(), strict=True)),
-        score=float(outputs.score.mean()) * score_unit(game.area) if outputs.score.any() else None,
+        score=float(outputs.score.mean()) * game.score_unit if outputs.score.any() else None,
         ownership=ownership,
     )

@@ -67,6 +67,13 @@ class Analysis:
     ownership: np.ndarray | None = None  # (rows, cols) in [-1, 1]; +1 is player 0's, whoever moves
 
 
+def check_decision(position: Position) -> None:
+    if position.over:
+        raise UserError("the game is over, so there is no move to choose")
+    if position.awaits_roll:
+        raise UserError("a roll is due, so there is no move to choose: use position.rolled()")
+
+
 class Player(ABC):
     """Subclasses write `search`, and set `budget` to their default."""
 
@@ -86,8 +93,8 @@ class Player(ABC):
 
     def analyze_many(self, positions: Sequence[Position], budget: Budget | None = None) -> list[Analysis]:
         """Choose a move in each position, each with the whole budget."""
-        if any(position.over for position in positions):
-            raise UserError("the game is over, so there is no move to choose")
+        for position in positions:
+            check_decision(position)
         with searching(positions):
             return self.search_many(positions, self.or_default(budget))
 

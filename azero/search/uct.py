@@ -18,7 +18,7 @@ from games.contract import rules
 from games.contract.rules import DRAW, ONGOING
 from games.errors import UserError
 from games.jit.compiler import copy_into, inline_kernel, lean_kernel
-from games.rng import new_rng, random_below
+from games.rng import CHANCE, new_rng, random_below, random_unit
 
 NODE = np.dtype(
     [
@@ -27,7 +27,8 @@ NODE = np.dtype(
         ("first", np.int32),  # the first child; 0 until the node is expanded
         ("count", np.int32),  # how many children there are
         ("tried", np.int32),  # how many of them have been visited
-        ("sign", np.int8),  # +1 if player 0 moves here, else -1
+        ("mover", np.int8),
+        ("sign", np.int8),  # -1 if player 1 moves here, else +1
         ("can_draw", np.bool_),  # whether a child is a proven draw
         ("result", np.int8),  # the exact value for player 0, or ONGOING while it is unknown
         ("repeat_key", np.int64),
@@ -70,10 +71,18 @@ def _select(tree: Tree, first: int, count: int, weight: np.float32) -> int:
 
 
 @inline_kernel
-def _try_child(tree: Tree, node: Any, rng: np.ndarray) -> int:
-    """Start a random one of the node's untried children."""
-    child = node.first + node.tried
-    drawn = child + random_below(rng, node.count - node.tried)
+def _rolled(game: Any, tree: Tree, node: Any, walk: Walk, params: np.ndarray, rng: np.ndarray) -> int:
+    """Which of the node's children a fresh roll leads to, counted from its first."""
+    action, place = rules.random_roll(game, walk.state, params, rng, walk.moves), 0
+    while place < node.count - 1 and tree.action[node.first + place] != action:
+        place += 1
+    return place
+
+
+@inline_kernel
+def _try_child(tree: Tree, node: Any, place: int) -> int:
+    """Start the untried child at that place among the node's."""
+    child, drawn = node.first + node.tried, node.first + place
     tree.action[child], tree.action[drawn] = tree.action[drawn], tree.action[child]
     node.tried += 1
     fresh = tree.nodes[child]
@@ -96,7 +105,7 @@ def _prove(tree: Tree, path: np.ndarray, depth: int) -> None:
     for level in range(depth, 0, -1):
         child, parent = path[level], tree.nodes[path[level - 1]]
         worth = parent.sign * tree.nodes[child].result
-        if worth < 1:
+        if worth < 1 and parent.mover != CHANCE:
             tree.mean[child] = SETTLED
             parent.can_draw |= worth == 0
         move = _proving_move(tree, parent, parent.count)
@@ -140,12 +149,17 @@ def _simulate(
                     break  # a full tree stops growing, and its leaves go on averaging rollouts
                 seen = walk.seen[: history + depth + 1]
                 node.count = rules.allowed(game, state, params, seen, tree.action[used : used + game.actions])
-                node.sign = 1 - 2 * rules.to_play(game, state, params)
+                node.mover = rules.to_play(game, state, params)
+                node.sign = 1 - 2 * max(0, node.mover)
                 node.first = used
                 used += node.count
             is_new = node.tried < node.count
-            if is_new:
-                child = _try_child(tree, node, rng)
+            if node.mover == CHANCE:
+                place = _rolled(game, tree, node, walk, params, rng)
+                is_new = place >= node.tried
+                child = _try_child(tree, node, place) if is_new else node.first + place
+            elif is_new:
+                child = _try_child(tree, node, node.tried + random_below(rng, node.count - node.tried))
             else:
                 child = _select(tree, node.first, node.count, np.float32(exploration * urgency(node.visits)))
             rules.play(game, state, params, tree.action[child])
@@ -161,6 +175,8 @@ def _simulate(
             limit = game.max_length - ply - depth
             rollout_moves += rules.playout(game, state, params, weights, rng, limit, walk.moves)
             result = rules.outcome(game, state, params, game.max_length)
+        if game.players == 1:  # a win or a loss, whose mean is the puzzle's worth
+            result = 1 if 2 * random_unit(rng) - 1 < rules.worth(game, state, params, result) else -1
 
         nodes[ROOT].visits += 1
         for level in range(depth, 0, -1):
@@ -230,7 +246,8 @@ class UCT(Player):
         )
         tree.nodes["repeat_key"][ROOT] = walk.seen[history]
         where = (game.rules, tree, walk, position.state, position.params, position.ply, history)
-        how = (self.weights, self._rng, self.exploration, self.proofs, min(budget.depth or longest, longest))
+        proofs = self.proofs and game.players == 2
+        how = (self.weights, self._rng, self.exploration, proofs, min(budget.depth or longest, longest))
         used, _ = _simulate(*where, *how, 0, 1)  # compiles, or loads, before the clock starts
         for size in slices(budget, self.budget.simulations or 10_000):
             used, rollout_moves = _simulate(*where, *how, size, used)
@@ -240,12 +257,12 @@ class UCT(Player):
         return _report(tree, position)
 
 
-def _ranked(tree: Tree, parent: int) -> list[tuple[int, int, float]]:
+def _ranked(tree: Tree, parent: int, puzzle: bool) -> list[tuple[int, int, float]]:
     """(child, visits, value) for each move tried, best first: by what is proven, then visits, then value."""
-    _, _, first, _, tried, sign, can_draw, _, _ = tree.nodes[parent].item()
+    _, _, first, _, tried, _, sign, can_draw, _, _ = tree.nodes[parent].item()
     rows = []
     for child, (visits, total, *_, result, _) in enumerate(tree.nodes[first : first + tried].tolist(), first):
-        if result == ONGOING:
+        if result == ONGOING or puzzle:
             rows.append((-0.5 if can_draw and total < 0 else 0.5 * can_draw, visits, total / visits, child))
         else:
             rows.append((sign * result, visits, float(sign * result), child))
@@ -253,12 +270,12 @@ def _ranked(tree: Tree, parent: int) -> list[tuple[int, int, float]]:
 
 
 def _report(tree: Tree, position: Position) -> Analysis:
-    names, root = position.game.names, tree.nodes[ROOT]
+    names, root, puzzle = position.game.names, tree.nodes[ROOT], position.game.players == 1
     legal = sorted(tree.action[root["first"] : root["first"] + root["count"]].tolist())
     candidates: list[Candidate] = []
-    for child, visits, value in _ranked(tree, ROOT):
+    for child, visits, value in _ranked(tree, ROOT, puzzle):
         line = [names[tree.action[child]]]
-        while len(candidates) < LINES and (replies := _ranked(tree, child)):
+        while len(candidates) < LINES and (replies := _ranked(tree, child, puzzle)):
             child = replies[0][0]
             line.append(names[tree.action[child]])
         candidates.append(Candidate(line[0], visits, value, 1 / len(legal), tuple(line)))

@@ -31,6 +31,8 @@ def _sequel(position: Position, action: int) -> object:
     after = position._after(action)
     if (outcome := after.call("outcome")) != ONGOING:
         return outcome * (1 - 2 * position.to_play)
+    if after.awaits_roll:
+        return sorted(after.chances().values())
     return after.to_play == position.to_play, _view(after)
 
 

@@ -15,9 +15,9 @@ from games.contract.description import check_description
 from games.contract.fingerprint import input_planes, sample_positions
 from games.contract.game import Game, Position
 from games.contract.recompile import bounds_checked, explain
-from games.contract.rules import DRAW, FIRST_WINS, ONGOING, SECOND_WINS
+from games.contract.rules import DRAW, FIRST_WINS, MAX_OUTCOMES, ONGOING, SECOND_WINS
 from games.errors import UserError
-from games.rng import new_rng
+from games.rng import CHANCE, new_rng
 
 PATIENCE = 10.0  # seconds that one call of a kernel may take
 _LEAST_GAMES, _MOST_GAMES = 8, 200
@@ -39,7 +39,10 @@ def check(game: Game, moves: int = 2000, seed: int = 0) -> None:
         checker.explore(checker.start(), 5 * moves)
         for position in sample_positions(checker.start()):  # others will play these unwatched
             checker.inspect(position)
-        check_planes(checker.kept.values(), checker.rng)
+        if not checker.kept:
+            raise game.fault("no player ever gets a move")
+        if not game.adapted:
+            check_planes(checker.kept.values(), checker.rng)
 
     checker.run(work)
 
@@ -63,7 +66,8 @@ def searching(positions: Sequence[Position]) -> Iterator[None]:
         yield
     except Exception as error:
         game = positions[0].game
-        if isinstance(error, UserError) or not game.file or game.debugging or not game.rules["failed"]:
+        own = game.file or game.handle
+        if isinstance(error, UserError) or not own or game.debugging or not game.rules["failed"]:
             raise
         checker = _Checker(game)
 
@@ -165,7 +169,7 @@ class _Checker:
                 break
             last = self.play_game(number, closely=made < moves or number < least)
             made += last.ply
-            ended |= last.outcome != DRAW or last.call("outcome") != ONGOING
+            ended |= last.outcome != DRAW or last.call("outcome") != ONGOING or game.adapted
         if not ended:
             raise game.fault(
                 f"the game never ends: in {made:,} random moves `outcome` was always ONGOING, and every game "
@@ -200,7 +204,7 @@ class _Checker:
             _inspect_moves(position)
             if self.game.playout:
                 _inspect_playout(position, new_rng(self.rng.getrandbits(32)))
-        if not position.over and len(self.kept) < self.room:
+        if not (position.over or position.awaits_roll) and len(self.kept) < self.room:
             self.kept[hash(position.state.tobytes())] = position
 
     def inspect_rules(self, at: Position) -> None:
@@ -210,12 +214,21 @@ class _Checker:
         _expect(at, result == ONGOING or at.ply, "the game is over before it starts: return games.ONGOING")
         if (score := at.score) is not None:
             _expect(at, np.isfinite(score), f"`score` returns {score}")
-            agree = result == ONGOING or result * score >= 0
+            agree = result == ONGOING or self.game.players == 1 or result * score >= 0
             _expect(at, agree, f"`score` is {score:g} but `outcome` is {result}: both are for player 0")
         if at.over:
             return
         mover = at.call("to_play")
-        _expect(at, mover in (0, 1), f"`to_play` returns {mover}, not 0 or 1")
+        _expect(
+            at, mover != CHANCE or self.game.chances, "`to_play` returns CHANCE, so the game needs `chances`"
+        )
+        players = "0 or 1" if self.game.players == 2 else "0, in a puzzle"
+        _expect(at, mover in (CHANCE, *range(self.game.players)), f"`to_play` returns {mover}, not {players}")
+        if mover == CHANCE:
+            shares = list(at.chances().values())
+            _expect(at, len(shares) <= MAX_OUTCOMES, f"a roll may have {MAX_OUTCOMES:,} outcomes at most")
+            sound = min(shares) > 0 and abs(sum(shares) - 1) < 1e-6
+            _expect(at, sound, f"`chances` must be above 0 and add up to 1, not {sum(shares):g}")
         legal, allowed = at.listed("legal"), at.legal_actions()
         _expect_among(at, "legal", legal, legal)
         _expect_among(at, "drop_repeats", allowed, legal)
@@ -234,7 +247,9 @@ def _expect(at: Position, holds: object, fault: str) -> None:
 
 def _expect_same(at: Position, again: Position, kernel: str) -> None:
     _expect(
-        at, np.array_equal(at.state, again.state), f"`{kernel}` differs from call to call: no chance allowed"
+        at,
+        np.array_equal(at.state, again.state),
+        f"`{kernel}` differs from call to call: leave chance to a roll",
     )
 
 
@@ -248,12 +263,13 @@ def _expect_among(at: Position, kernel: str, actions: tuple[int, ...], legal: tu
 def _inspect_extras(at: Position) -> None:
     game, board, owners = at.game, at.cells(), at.owners()
     _expect(at, owners.min() >= -1 and owners.max() <= 1, "`ownership` must write -1, 0 or 1")
+    _expect(at, len(at.labels()) == game.area, "`labels` must give one text for each cell")
     if at.over:
         return
     names = [name.lower() for name in at.legal_moves()]
     if len(set(names)) < len(names):
         raise at.fault(f"two legal moves are both named {max(names, key=names.count)!r}")
-    if game.planes:
+    if game.planes and not at.awaits_roll:
         highest = input_planes(at).max(axis=(0, 1))
         for plane in np.flatnonzero(highest > game.plane_max):
             raise at.fault(
@@ -314,4 +330,5 @@ def _compare(at: Position, image: Position, number: int) -> None:
     if not at.over:
         same(at.to_play, image.to_play, "movers")
         same(np.sort(turn.actions[list(at.legal_actions())]), sorted(image.legal_actions()), "legal moves")
+    if not (at.over or at.awaits_roll):
         same(turn.turned(input_planes(at)), input_planes(image), "planes")

@@ -12,6 +12,7 @@ from games.contract.rules import MAX_CELLS
 from games.contract.symmetry import Symmetry
 
 MAX_ACTIONS, MAX_LENGTH, MAX_STATE, MAX_PLANES = 32_767, 10_000, 100_000, 256
+MAX_INPUTS = 65_536  # up to so many in all, a small board may have more planes than that
 _REQUIRED = ("init", "legal", "play", "to_play", "outcome")
 _BOARDS = ("squares", "intersections", "hexagons")
 
@@ -40,7 +41,10 @@ def check_description(game: Game) -> None:
         values = getattr(game, name)
         whole = isinstance(values, Iterable) and all(isinstance(value, Integral) for value in values)
         expect(whole, f"{name} must be a tuple of whole numbers, not {values!r}")
-    within("the length of plane_max", len(game.plane_max), 1, MAX_PLANES)
+    within("players", game.players, 1, 2)
+    expect(game.players == 2 or game.score, "a puzzle needs a `score`")
+    expect(0 < game.score_unit < np.inf, f"score_unit must be above 0, not {game.score_unit}")
+    within("the length of plane_max", len(game.plane_max), 1, max(MAX_PLANES, MAX_INPUTS // game.area))
     for value in game.plane_max:
         within("each of plane_max", value, 1, 255)
     for name in ("plain_planes", "static_planes"):

@@ -34,6 +34,17 @@ def sample_positions(start: Position) -> Iterator[Position]:
             return
 
 
+def decisions(game: Game) -> Iterator[Position]:
+    """The sample's positions in which a player is to move."""
+    return (
+        position for position in sample_positions(game.start()) if not (position.over or position.awaits_roll)
+    )
+
+
+def first_decision(game: Game) -> Position:
+    return next(decisions(game))
+
+
 def fingerprint(game: Game, planes: bool = False) -> str:
     """Hash the legal moves, movers, outcomes and scores of a fixed sample of random games.
 
@@ -47,12 +58,16 @@ def fingerprint(game: Game, planes: bool = False) -> str:
             digest.update(np.asarray(each, "<i8").tobytes() + b"|")
 
     add(game.rows, game.cols, game.action_planes, game.extra_actions, game.max_length)
+    if game.players != 2:
+        add(game.players)
     if planes:
         add(game.plane_max, game.plain_planes or len(game.plane_max), *(game.second_view or ()))
         add(*filter(None, [game.static_planes]))
     for position in sample_positions(game.start()):
         mover = 0 if position.over else position.to_play
         add([position.outcome, mover, round(1000 * (position.score or 0)), *sorted(position.legal_actions())])
-        if planes and not position.over:
+        if position.awaits_roll:
+            add([round(1e6 * share) for _, share in sorted(position.chances().items())])
+        elif planes and not position.over:
             add(input_planes(position))
     return digest.hexdigest()[:16]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import random
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
@@ -14,18 +15,20 @@ from numba.extending import is_jitted
 
 from games.contract import rules
 from games.contract.recompile import Kernel, compiled, explain_call
-from games.contract.rules import DRAW, FIRST_WINS, ONGOING
+from games.contract.rules import DRAW, FIRST_WINS, ONGOING, SOLVED, UNSOLVED
 from games.contract.symmetry import Symmetry
 from games.errors import UserError
 from games.jit import notice  # noqa: F401  (importing `notice` switches it on)
+from games.rng import CHANCE
 
-NAMES = ("go", "connect4", "othello", "gomoku", "hex", "breakthrough", "tictactoe")  # the built-in games
+# The built-in games.
+NAMES = ("go", "connect4", "othello", "gomoku", "hex", "breakthrough", "tictactoe", "einstein", "solitaire")
 UNWRITTEN = -(2**31)  # in a list of moves
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Game:
-    """A game for two players, 0 and 1, with no chance and nothing hidden.
+    """A game for two players, 0 and 1, or a puzzle for one, with nothing hidden.
 
     Every kernel takes `state` and `params` first. Both are flat int64 arrays: the state is the whole
     position, and the parameters (size, komi) never change during a game. Cells are numbered row by row
@@ -37,6 +40,7 @@ class Game:
     cols: int
     state_size: int
     max_length: int  # a game that lasts this many moves is scored, or drawn if it has no score
+    players: int = 2  # a puzzle has 1, and needs a `score`
     action_planes: int = 1
     extra_actions: int = 0
     params: tuple[int, ...] = ()
@@ -45,10 +49,13 @@ class Game:
     init: Kernel  # (state, params): fill a zeroed state with the first position
     legal: Kernel  # (state, params, moves) -> count: write the legal actions to the start of `moves`
     play: Kernel  # (state, params, action): make a legal move, in place
-    to_play: Kernel  # (state, params) -> 0 or 1
+    to_play: Kernel  # (state, params) -> 0, 1 or CHANCE, whose `legal` moves are the outcomes of a roll
     outcome: Kernel  # (state, params) -> ONGOING, FIRST_WINS, SECOND_WINS or DRAW
 
     # Optional kernels. games.contract.rules has their defaults. Every `out` arrives zeroed.
+    chances: Kernel | None = (
+        None  # (state, params, rolls, out): each outcome's probability, if there are rolls
+    )
     cells: Kernel | None = None  # (state, params, out): 0 empty, 1 or 2 a player's; else the state's start
     planes: Kernel | None = None  # (state, params, out[row, col, plane]): the mover's view, as bytes
     key: Kernel | None = None  # (state, params) -> int: equal for transpositions
@@ -63,12 +70,11 @@ class Game:
     plane_max: tuple[int, ...] = (1, 1, 1, 1)  # each plane's largest value, which the network sees as 1
     plain_planes: int | None = None  # how many leading planes are bare facts, not hints; default all
     static_planes: int | None = None  # how many leading planes need no reading ahead; default all
+    score_unit: float = 0.0  # a clear margin, which the network sees as 1; by default 15 on a 9x9 board
     symmetries: tuple[Symmetry, ...] = ()  # besides the identity
     second_view: Symmetry | None = None  # turns the board so that player 1 faces the way player 0 does
     fair_moves: frozenset[int] = frozenset()  # the actions that a match's random openings prefer
-    any_size: bool = (
-        False  # one network plays every size, which is the first of `params`; built-in games only
-    )
+    any_size: bool = False  # one network plays every size, the first of `params`; built-in games only
     vary: Callable[[np.ndarray, np.random.Generator], None] | None = None  # alters a training game's params
 
     move_name: Callable[[int], str] | None = None  # default: the cell's name, or the action's number
@@ -78,17 +84,21 @@ class Game:
     player_names: tuple[str, str] = ("Black", "White")
     board: str = "squares"  # how front ends draw it: squares, intersections or hexagons
     draw: Callable[[np.ndarray, np.ndarray], str] | None = None  # (state, params) -> a text diagram
+    labels: Callable[[np.ndarray, np.ndarray], Sequence[str]] | None = None  # (state, params) -> each cell's
     position_class: type[Position] | None = None
 
     label: str = ""  # the game and its size, such as go9; default the name
     file: str | None = None  # where a user's game was loaded from
     source: str | None = None  # that file's text
     debugging: bool = False  # it was loaded with compiled=False
+    plain: Any = None  # what answers for rules in plain Python: see games.plain
+    adapted: bool = False  # its planes come from another library, so its user cannot mend them
 
     def __post_init__(self) -> None:
         letters = "abcdefghijklmnopqrstuvwxyz"
         defaults = {
             "label": self.name,
+            "score_unit": max(0, self.rows * self.cols) ** 0.5 * 5 / 3,
             "row_names": tuple(str(row + 1) for row in range(self.rows)),
             "col_names": tuple(letters[col % 26] * (col // 26 + 1) for col in range(self.cols)),
         }
@@ -105,6 +115,11 @@ class Game:
     @property
     def actions(self) -> int:
         return self.action_planes * self.area + self.extra_actions
+
+    @property
+    def handle(self) -> int:
+        """Names rules in plain Python, in the last word of each of their states. It is 0 in other games."""
+        return 0 if self.plain is None else int(self.plain.handle)
 
     @property
     def given(self) -> dict[str, Kernel]:
@@ -124,7 +139,7 @@ class Game:
             if not is_jitted(function):
                 raise UserError(f"{self.name}: search needs compiled rules, and {name} is not a @kernel")
             record[name] = rules.address_of(getattr(self.kernels, name))
-        for name in rules.SIZES:
+        for name in (*rules.SIZES, "score_unit"):
             record[name] = getattr(self, name)
         return record
 
@@ -174,12 +189,13 @@ class Position:
     def first(cls, game: Game, params: np.ndarray | None = None) -> Self:
         params = np.array(game.params if params is None else params, np.int64)
         position = cls(game, np.zeros(game.state_size, np.int64), params)
+        position.state[-1] = game.handle
         position.call("init")
         return position
 
     def call(self, kernel: str, *arguments: Any) -> Any:
         """Run a kernel on the state. If a user's compiled kernel fails, raises UserError with its line."""
-        if self.game.file and not self.game.debugging:
+        if (self.game.file or self.game.handle) and not self.game.debugging:
             return self._call_explained(kernel, *arguments)
         return getattr(self.game.kernels, kernel)(self.state, self.params, *arguments)
 
@@ -290,12 +306,32 @@ class Position:
     def to_play(self) -> int:
         return int(self.call("to_play"))
 
+    @property
+    def awaits_roll(self) -> bool:
+        return self.game.chances is not None and not self.over and self.to_play == CHANCE
+
+    def chances(self) -> dict[int, float]:
+        """The probability of each outcome of the roll that is due, by its action."""
+        rolls = np.array(self.legal_actions() if self.awaits_roll else (), np.int32)
+        shares = np.zeros(len(rolls))
+        if len(rolls):
+            self.call("chances", rolls, shares)
+        return dict(zip(rolls.tolist(), shares.tolist(), strict=True))
+
+    def rolled(self, dice: random.Random | None = None) -> Self:
+        """The position once any rolls that are due have been made."""
+        position = self
+        while position.awaits_roll:
+            rolls, shares = zip(*sorted(position.chances().items()), strict=True)
+            position = position._after((dice or random).choices(rolls, shares)[0])
+        return position
+
     @cached_property
     def outcome(self) -> int:
         """ONGOING, or the result for player 0: 1, 0 or -1."""
         result = int(self.call("outcome"))
         if result == ONGOING and self.ply >= self.game.max_length:
-            return int(np.sign(self.score or 0))
+            return int(np.sign(self.score or 0)) if self.game.players == 2 else UNSOLVED
         return result
 
     @property
@@ -304,7 +340,9 @@ class Position:
 
     @property
     def winner(self) -> int | None:
-        """0 or 1; None in a draw or an unfinished game."""
+        """0 or 1; None in a draw, an unfinished game or an unsolved puzzle."""
+        if self.game.players == 1:
+            return 0 if self.outcome == SOLVED else None
         return None if self.outcome in (ONGOING, DRAW) else int(self.outcome != FIRST_WINS)
 
     @property
@@ -321,6 +359,10 @@ class Position:
             out[: len(self.state)] = self.state[: len(out)]
         return out.reshape(self.game.rows, self.game.cols)
 
+    def labels(self) -> list[str]:
+        """A few characters for each cell, such as a piece's number; mostly none."""
+        return list(self.game.labels(self.state, self.params)) if self.game.labels else [""] * self.game.area
+
     def owners(self) -> np.ndarray:
         """Who owns each cell, as int8 (rows, cols): +1 player 0, -1 player 1, 0 neither."""
         out = np.zeros((self.game.rows, self.game.cols), np.int8)
@@ -332,10 +374,13 @@ class Position:
         game = self.game
         if game.draw:
             return game.draw(self.state, self.params)
-        margin = max(map(len, game.row_names))
-        lines = [" " * margin + " " + " ".join(game.col_names)]
+        margin, labels = max(map(len, game.row_names)), self.labels()
+        width = 1 + max(map(len, labels))
+        lines = [" " * margin + " " + " ".join(f"{name:<{width}}" for name in game.col_names)]
         for row, contents in enumerate(self.cells()):
             shift = " " * row if game.board == "hexagons" else ""
-            marks = " ".join({0: ".", 1: "X", 2: "O"}.get(int(content), "#") for content in contents)
+            signs = ({0: ".", 1: "X", 2: "O"}.get(int(content), "#") for content in contents)
+            cells = zip(signs, labels[row * game.cols :], strict=False)
+            marks = " ".join(f"{sign + label:<{width}}" for sign, label in cells)
             lines.append(f"{shift}{game.row_names[row]:>{margin}} {marks}")
         return "\n".join(lines)

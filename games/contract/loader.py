@@ -18,7 +18,7 @@ from typing import Any
 from games.contract.game import NAMES, Game
 from games.contract.recompile import bounds_checked, explain, uncompiled
 from games.errors import UserError
-from games.paths import user_path
+from games.paths import folder_name, user_path
 
 MAX_BYTES = 4_000_000
 _TAKEN = re.compile(rf"({'|'.join(NAMES)}|pretrained|con|prn|aux|nul|com|lpt)(\d.*)?", re.IGNORECASE)
@@ -95,6 +95,8 @@ def _build(text: str, filename: str | None, compiled: bool, given: tuple[tuple[s
             raise UserError(f"game.{option} does not apply to {filename}: make() has no such argument")
     try:
         game = make(**options)
+    except UserError as error:
+        raise UserError(f"{filename}: {error}") from error
     except Exception as error:
         raise UserError(explain(error, filename)) from error
     if not isinstance(game, Game):
@@ -113,5 +115,5 @@ def _label(game: Game, options: dict[str, Any]) -> str:
     label = str(game.label)
     if game.label == game.name:
         label += "".join(f"-{key}{value}" for key, value in options.items())
-    label = re.sub(r"[^\w-]+", "-", label)[:60].strip("-") or "game"
+    label = folder_name(label)
     return f"my-{label}" if _TAKEN.fullmatch(label) else label

@@ -120,7 +120,8 @@ def explain(error: BaseException, filename: str | None = None) -> str:
     Without `filename`, that is the last line outside this package and NumPy.
     """
     ours = tuple(str(Path(str(sys.modules[name].__file__)).parent) for name in ("games", "numpy", "numba"))
-    places = [(_users_name(each.filename), each.lineno) for each in traceback.extract_tb(error.__traceback__)]
+    frames = traceback.extract_tb(getattr(error, "first_traceback", error.__traceback__))  # see games.plain
+    places = [(_users_name(each.filename), each.lineno) for each in frames]
     text = str(error)
     if isinstance(error, SyntaxError) and error.lineno:
         places, text = [*places, (_users_name(error.filename or ""), error.lineno)], error.msg

@@ -5,6 +5,7 @@ is therefore compiled once for all games, caches on disk, and can never hold a s
 The functions here make those calls, and supply the default for each optional kernel.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,14 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from games.jit.compiler import dispatcher, flat_view, inline_kernel, lean_kernel, scratch
-from games.rng import hash_words, random_below
+from games.rng import CHANCE, hash_words, random_below, random_unit
 
 # What `outcome` returns. A finished game's outcome is its value for player 0.
 FIRST_WINS, DRAW, SECOND_WINS, ONGOING = 1, 0, -1, 2
+SOLVED, UNSOLVED = FIRST_WINS, SECOND_WINS  # how a puzzle ends
 
 MAX_CELLS = 4096
+MAX_OUTCOMES = 4096  # of one roll
 
 _STATE, _MOVES, _CELLS, _INT = types.int64[::1], types.int32[::1], types.int8[::1], types.int64
 SIGNATURES = {
@@ -26,6 +29,7 @@ SIGNATURES = {
     "play": types.none(_STATE, _STATE, _INT),
     "to_play": _INT(_STATE, _STATE),
     "outcome": _INT(_STATE, _STATE),
+    "chances": types.none(_STATE, _STATE, _MOVES, types.float64[::1]),
     "cells": types.none(_STATE, _STATE, _CELLS),
     "planes": types.none(_STATE, _STATE, types.uint8[:, :, ::1]),
     "key": _INT(_STATE, _STATE),
@@ -37,9 +41,11 @@ SIGNATURES = {
     "drop_repeats": _INT(_STATE, _STATE, _STATE, _MOVES, _INT),
     "sensible": _INT(_STATE, _STATE, _MOVES, _INT),
 }
-SIZES = ("rows", "cols", "actions", "state_size", "max_length")
+SIZES = ("rows", "cols", "actions", "state_size", "max_length", "players", "handle")
 # An absent kernel's address is 0. `failed` is set once a kernel has raised or has listed a bad action.
-RULES = np.dtype([(name, np.int64) for name in (*SIGNATURES, *SIZES, "failed")])
+RULES = np.dtype(
+    [(name, np.int64) for name in (*SIGNATURES, *SIZES, "failed")] + [("score_unit", np.float64)]
+)
 
 
 def compile_kernel(name: str, function: Any) -> Any:
@@ -103,6 +109,7 @@ def _checked(rules: Any, moves: np.ndarray, count: int) -> int:
 @inline_kernel
 def init(rules: Any, state: np.ndarray, params: np.ndarray) -> None:
     state[:] = 0
+    state[-1] = rules.handle
     _call(rules, "init", (state, params))
 
 
@@ -133,8 +140,40 @@ def outcome(rules: Any, state: np.ndarray, params: np.ndarray, ply: int) -> int:
     """The outcome after `ply` moves. At the longest length the game is scored, or else drawn."""
     result = _call(rules, "outcome", (state, params))
     if result == ONGOING and ply >= rules.max_length:
-        return int(np.sign(score(rules, state, params)))
+        return int(np.sign(score(rules, state, params))) if rules.players == 2 else UNSOLVED
     return result
+
+
+@inline_kernel
+def worth(rules: Any, state: np.ndarray, params: np.ndarray, result: int) -> float:
+    """Of a finished game, in [-1, 1] for player 0: its `result` or, in a puzzle, its squashed score."""
+    return float(result) if rules.players == 2 else math.tanh(score(rules, state, params) / rules.score_unit)
+
+
+@inline_kernel
+def awaits_roll(rules: Any, state: np.ndarray, params: np.ndarray) -> bool:
+    return rules.chances != 0 and to_play(rules, state, params) == CHANCE
+
+
+@inline_kernel
+def chances(rules: Any, state: np.ndarray, params: np.ndarray, rolls: np.ndarray, out: np.ndarray) -> None:
+    """Write the probability of each of `rolls`, as `legal` listed them, to the start of `out` (float64)."""
+    _require(rules, rules.chances != 0 and len(rolls) <= len(out))
+    out[: len(rolls)] = 0.0
+    _call(rules, "chances", (state, params, rolls, out[: len(rolls)]))
+
+
+@lean_kernel
+def random_roll(rules: Any, state: np.ndarray, params: np.ndarray, rng: np.ndarray, moves: np.ndarray) -> int:
+    """An outcome of the roll that is due, drawn by its probability."""
+    count, shares = legal(rules, state, params, moves), scratch(MAX_OUTCOMES, np.float64)
+    chances(rules, state, params, moves[:count], shares)
+    left = random_unit(rng)
+    for i in range(count - 1):
+        left -= shares[i]
+        if left < 0:
+            return moves[i]
+    return moves[count - 1]
 
 
 @inline_kernel
@@ -200,7 +239,10 @@ def uniform_playout(
     """Play uniformly random moves until the end, or `limit` of them. Returns how many were played."""
     length = 0
     while length < limit and _call(rules, "outcome", (state, params)) == ONGOING:
-        play(rules, state, params, moves[random_below(rng, legal(rules, state, params, moves))])
+        if awaits_roll(rules, state, params):
+            play(rules, state, params, random_roll(rules, state, params, rng, moves))
+        else:
+            play(rules, state, params, moves[random_below(rng, legal(rules, state, params, moves))])
         length += 1
     return length
 

@@ -2,8 +2,6 @@ from pathlib import Path
 
 import pytest
 
-import games
-
 
 @pytest.fixture(scope="session")
 def cache_home(tmp_path_factory):
@@ -16,7 +14,7 @@ def game_file(tmp_path, cache_home, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(cache_home))
 
     def write(*edits, name="mine.py"):
-        text = Path(games.__file__).with_name("contract").joinpath("template.py").read_text()
+        text = (Path(__file__).parents[2] / "examples" / "four_in_a_row.py").read_text()
         for old, new in edits:
             assert text.count(old) == 1, old
             text = text.replace(old, new)

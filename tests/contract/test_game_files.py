@@ -184,3 +184,26 @@ def test_a_wide_game_with_repeats():
         position = position.play("a1-a1" if position.to_play else "a8-a8")
     assert (game.actions, position.ply, position.winner) == (4000, 40, None)
     assert (position.state == game.start().state).all()
+
+
+@pytest.mark.parametrize("template", ["pieces", "counters", "dice", "class"])
+def test_every_template_passes_the_check(template, tmp_path):
+    main(["new-game", str(tmp_path / "mine.py"), f"template={template}"])
+    game = games.load(tmp_path / "mine.py")
+    games.check(game, moves=300)
+    assert game.name == "mine" and repr(game.start())
+
+
+def test_networks_with_other_planes_meet_in_a_match(game_file, untrained, tmp_path):
+    own = (
+        (
+            "def make()",
+            "@games.kernel\ndef planes(state, params, out):\n"
+            "    out[:, :, 0] = state[:AREA].reshape(5, 5)\n\n\ndef make()",
+        ),
+        ("        init=init,", "        init=init, planes=planes, plane_max=(2,),"),
+    )
+    paths = game_file(name="a.py"), game_file(*own, name="b.py")
+    players = [f"{untrained(games.load(path))}@4,game={path}" for path in paths]
+    main(["evaluate", *players, "games=2", f"out={tmp_path / 'out'}"])
+    assert (tmp_path / "out" / "games.jsonl").read_text().count("\n") == 2

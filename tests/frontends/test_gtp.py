@@ -27,8 +27,8 @@ WALLS = [f"play {colour} {col}{row}" for colour, col in ("bC", "wD") for row in 
 @pytest.fixture(scope="module")
 def agents(untrained):
     @cache
-    def agent(size):
-        path = untrained(games.make("go", size=size))
+    def agent(size, trained=False):
+        path = "go9" if trained else untrained(games.make("go", size=size))
         return azero.load(path, search=SearchSettings(simulations=30), device="cpu", seed=0)
 
     return agent
@@ -36,12 +36,13 @@ def agents(untrained):
 
 @pytest.fixture(scope="module")
 def talk(agents):
-    def replies(*lines, size=9, **settings):
+    def replies(*lines, size=9, trained=False, **settings):
         """A new engine's reply to each line."""
-        agents(size).switch_to(games.make("go", size=size))
+        agent = agents(size, True) if trained else agents(size)
+        agent.switch_to(games.make("go", size=size))
         output = io.BytesIO()
         connection = Connection(io.BytesIO("\n".join(lines).encode()), output)
-        connection.serve(gtp.Engine(agents(size), EngineSettings(**settings), connection).commands)
+        connection.serve(gtp.Engine(agent, EngineSettings(**settings), connection).commands)
         *parts, rest = output.getvalue().decode().split("\n\n")
         assert rest == ""
         return parts
@@ -325,9 +326,8 @@ def test_only_go(untrained):
 
 
 def test_standard_output_holds_replies_only(agents, tmp_path):
-    noisy = (
-        "import azero.cli as c, azero.frontends.gtp as g; g.Engine.undo = lambda *_: print('stray'); c.main()"
-    )
+    noisy = "import azero.cli as c, azero.frontends.gtp.engine as g\n"
+    noisy += "g.Engine.undo = lambda *_: print('stray'); c.main()"
     command = [
         sys.executable,
         "-c",
@@ -394,19 +394,15 @@ def fields(line):
     return [part.split() for part in re.split(r" (?=info|rootInfo|ownership)", line)]
 
 
-def test_katago_analysis_has_scores_and_the_movers_ownership(talk, agents, monkeypatch):
-    monkeypatch.setattr(agents(9), "checkpoint", azero.load("go9").checkpoint)
-    agents(9).switch_to(games.make("go", size=7))  # takes the weights up
+def test_katago_analysis_has_scores_and_the_movers_ownership(talk):
     stones = [f"play b {point}" for point in "C3 C7 G3 G7 E5".split()]
     asked = "kata-genmove_analyze w 900 ownership true rootInfo true pvVisits true"
-    *_, line, played = talk(*stones, asked, resign=0)[-1].splitlines()
+    *_, line, played = talk(*stones, asked, trained=True, resign=0)[-1].splitlines()
     best, *_, root, owners = fields(line)
     figures = dict(zip(best[1::2], best[2::2], strict=False))
     assert played == f"play {figures['move']}" and float(figures["winrate"]) < 0.1
     assert float(figures["scoreLead"]) < -10 and float(root[root.index("scoreLead") + 1]) < -10
     assert len(owners) == 82 and sum(map(float, owners[1:])) < -20
-    monkeypatch.undo()
-    agents(9).switch_to(games.make("go", size=7))
 
 
 def test_avoid_and_allow_bind_a_player_to_a_depth(talk):
@@ -429,8 +425,8 @@ def test_rules_survive_the_trip_through_json(talk, name):
 
 def test_cleanup_captures_the_dead_stones_that_japanese_rules_would_leave(talk):
     setup = ["kgs-rules japanese", "komi 0.5", *WALLS, "play w A3", "play w pass"]
-    assert talk(*setup, "genmove b", size=5)[-1] == "= pass"
-    replies = talk(*setup, *["kgs-genmove_cleanup b", "play w pass"] * 9, "showboard", size=5)
+    assert talk(*setup, "genmove b", size=5, trained=True)[-1] == "= pass"
+    replies = talk(*setup, *["kgs-genmove_cleanup b", "play w pass"] * 9, "showboard", size=5, trained=True)
     assert replies[len(setup)] != "= pass" and stones(replies[-1]).get("A3") != "O"
 
 
@@ -453,4 +449,4 @@ def test_named_clocks(talk, budgets):
 
 
 def test_a_low_level_varies_its_moves(talk):
-    assert len(set(talk(*["reg_genmove b"] * 20, level=1))) > 3
+    assert len(set(talk(*["reg_genmove b"] * 20, trained=True, level=1))) > 3

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -11,11 +13,12 @@ from azero.files import pack, unpack
 from azero.network import checkpoint as checkpoints
 from azero.network import inference
 from azero.network.backends import int16, simd
-from azero.network.backends.models import as_input, make_model, weights_of
+from azero.network.backends.models import as_input, load_weights, make_model, weights_of
 from azero.network.backends.pytorch import padded
 from azero.network.checkpoint import Checkpoint
+from azero.network.growth import grown
 from azero.network.layers import KINDS, Layer, tower
-from azero.network.settings import NetSettings, Shape
+from azero.network.settings import NetSettings, Shape, shape_of
 
 SHAPES = {
     "go": Shape(5, 5, 16, 1, 1, True, True, tower(2, 32)),
@@ -166,3 +169,15 @@ def test_a_go_network_plays_any_size_in_integers_as_it_does_in_floats(size):
         exact.evaluate([position], 8)[0].value, abs=0.1
     )
     assert quick.analyze(position, 30).ownership.shape == (size, size)
+
+
+def test_a_grown_tower_starts_with_the_same_answers():
+    agent = azero.load("go9", device="cpu")
+    net, old = agent.checkpoint.net, agent.module()
+    larger = replace(net, blocks=net.blocks + 1, channels=net.channels + 16, pooling=net.pooling + 2)
+    new = make_model(shape_of(agent.game, larger), None)
+    load_weights(new, grown(agent.checkpoint.weights, weights_of(new)))
+    planes = torch.from_numpy(agent.planes([agent.game.start().play("E5").play("C3")]))
+    assert all(torch.allclose(new(planes)[head], answer, atol=1e-4) for head, answer in old(planes).items())
+    with pytest.raises(games.UserError, match="layers that the new one lacks"):
+        grown(weights_of(new), agent.checkpoint.weights)

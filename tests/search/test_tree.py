@@ -18,7 +18,7 @@ from azero.search.mcts.overlap import OverlappedMCTS
 from azero.search.mcts.search import MCTS
 from azero.search.mcts.searcher import Searcher
 from azero.search.player import Budget
-from azero.search.settings import SearchSettings
+from azero.search.settings import SearchSettings, untuned
 from games.rng import new_rng
 
 ROOTS = pytest.mark.parametrize("root", ["puct", "gumbel"])
@@ -31,7 +31,7 @@ def searcher(game, logits=0.0, value=0.0, seed=0, **settings):
         policy = np.zeros((count, game.actions), np.float32) + np.float32(logits)
         return Outputs(policy, values.astype(np.float32), np.zeros(count, np.float32), np.zeros((count, 0)))
 
-    settings = SearchSettings(score_weight=0, **settings)
+    settings = untuned(settings.pop("name", "puct"), score_weight=0, **settings)
     return Searcher(MCTS(game, new_encoder(game, 0, True), network, settings), seed)
 
 
@@ -218,3 +218,19 @@ def test_the_lead_and_the_ownership_follow_the_search_where_the_raw_network_is_w
     assert analysis.move == "C1" and analysis.value > 0.5
     assert [analysis.score, analysis.candidates[0].score] == pytest.approx([4.5, 4.5], abs=1)
     assert ownership_of(found.mcts, 0)[2:, :2].mean() > -0.4
+
+
+def test_a_better_move_is_played_before_its_visits_catch_up_and_priors_are_the_networks():
+    position, logits = after("connect4", ""), np.log([0.9, 0.1, *[1e-6] * 5])
+
+    def likes_the_second_column(planes):
+        """For the player to move, whose discs are the first plane."""
+        return 0.15 * (planes[:, -1, 1, 0].astype(float) - planes[:, -1, 1, 1]) / 255
+
+    def found(**settings):
+        player = searcher(position.game, logits, likes_the_second_column, prior_temperature=1.5, **settings)
+        return search(player, position, 30, depth=1)
+
+    plain, tuned = found(), found(value_bonus=12)
+    assert (plain.move, tuned.move) == ("1", "2") and tuned.candidates[0].visits < tuned.candidates[1].visits
+    assert tuned.candidates[1].prior == pytest.approx(0.9, abs=1e-3)

@@ -122,7 +122,7 @@ def test_a_faulty_selection_rule_is_named(refused, tmp_path, body, message):
     "fault", ["state[1000] = 1", "raise KeyError('oops')", "while state[0] >= 0: state[MOVER] ^= 1"]
 )
 def test_a_fault_that_only_training_meets_ends_with_the_file_and_the_moves(tmp_path, fault):
-    text = (ROOT / "games" / "contract" / "template.py").read_text()
+    text = (ROOT / "examples" / "four_in_a_row.py").read_text()
     deep = f"    if state[STONES] == 6 and action == 12:\n        {fault}\n    mover = state[MOVER]\n"
     (tmp_path / "mine.py").write_text(text.replace("    mover = state[MOVER]\n", deep))
     settings = "selfplay game=file game.path=mine.py runtime=local workers=1 eval.games=0".split()

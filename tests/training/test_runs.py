@@ -331,7 +331,7 @@ def test_a_long_run_searches_wider_unless_its_search_was_chosen(selfplay, monkey
 
 def test_a_run_ends_with_its_score_against_the_shipped_network(selfplay, capsys):
     selfplay("game=connect4", "run.games=100")
-    assert "It scores 0% against the shipped connect4 (0% to 39%)" in capsys.readouterr().out
+    assert "It scores 0% against the shipped network (0% to 39%)" in capsys.readouterr().out
 
 
 def test_a_trained_network_waits_for_games_then_learns_gently_and_so_does_a_finished_run(

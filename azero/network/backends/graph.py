@@ -139,6 +139,26 @@ class FloatGraph:
         return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString())
 
 
+class DenseGraph(FloatGraph):
+    """For dense layers. Activations are (batch, channels), so that a whole batch is one matrix product."""
+
+    dense, dense_residual = FloatGraph.convolution, FloatGraph.residual
+
+    def input(self) -> str:
+        return self.op("Flatten", super().input())
+
+    def conv(self, x: str, layer: str, relu: bool = True) -> str:
+        weight, bias = self.folded(layer)
+        x = self.op("Gemm", x, weight[:, :, 0, 0], bias, transB=1)
+        return self.op("Relu", x) if relu else x
+
+    def mean(self, x: str, name: str) -> str:
+        return x
+
+    def by_cell(self, x: str) -> str:
+        return self.op("Unsqueeze", x, np.array([1, 2]))
+
+
 class HeadsGraph(FloatGraph):
     """The heads alone. They take the trunk's features, as float (batch, rows, cols, channels)."""
 

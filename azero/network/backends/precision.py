@@ -22,6 +22,8 @@ def choose(precision: str, shape: Shape, device: str, own_network: bool, timed: 
     mixed = precision == "auto" and hardware.has_bfloat16(device) and (timed or device == "cuda")
     if precision == "bfloat16" or (mixed and (device == "cuda" or own_network)):
         return "bfloat16"
+    if shape.dense:
+        return "float32"
     size = shape.rows, shape.cols, shape.channels
     fusable = device == "cpu" and not own_network and winograd.fits(shape.channels) and _fused_agrees(*size)
     ways = ["fused"] * fusable + ["float32"] + ["bfloat16"] * mixed

@@ -1,13 +1,14 @@
 """A list of layers and its heads, in torch."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from azero.network.backends import fused
 from azero.network.layers import Layer
-from azero.network.settings import FLAT_CHANNELS, HIDDEN, NORM_EPSILON, Shape
+from azero.network.settings import HIDDEN, NORM_EPSILON, Shape
 
 
 class Convolution(nn.Module):
@@ -27,9 +28,9 @@ class Convolution(nn.Module):
 
 
 class Residual(nn.Module):
-    def __init__(self, inputs: int, outputs: int) -> None:
+    def __init__(self, inputs: int, outputs: int, size: int = 3) -> None:
         super().__init__()
-        self.first, self.second = Convolution(inputs, outputs), Convolution(outputs, outputs)
+        self.first, self.second = Convolution(inputs, outputs, size), Convolution(outputs, outputs, size)
         nn.init.constant_(self.second.norm.weight, 0.3)  # a block starts close to the identity
 
     def forward(self, x: Tensor) -> Tensor:
@@ -52,7 +53,13 @@ class Pooling(nn.Module):
         return (cells + shift).relu_().permute(0, 3, 1, 2)
 
 
-MODULES = {"convolution": Convolution, "residual": Residual, "pooling": Pooling}
+MODULES: dict[str, Callable[[int, int], nn.Module]] = {
+    "convolution": Convolution,
+    "residual": Residual,
+    "pooling": Pooling,
+    "dense": partial(Convolution, size=1),
+    "dense_residual": partial(Residual, size=1),
+}
 
 
 def use_fused(model: nn.Module, wanted: bool) -> None:
@@ -71,8 +78,8 @@ class Tower(nn.Module):
         self.shape, channels, area = shape, shape.channels, shape.rows * shape.cols
         self.trunk = self.add_layers(shape.layers, shape.planes)
         self.per_cell = nn.Linear(channels, max(1, shape.action_planes + shape.ownership))
-        self.summary = Convolution(channels, FLAT_CHANNELS if shape.flat_head else channels, 1)
-        self.hidden = nn.Linear(FLAT_CHANNELS * area if shape.flat_head else channels, HIDDEN)
+        self.summary = Convolution(channels, shape.summary_channels, 1)
+        self.hidden = nn.Linear(shape.summary_channels * (area if shape.flat_head else 1), HIDDEN)
         self.whole = nn.Linear(HIDDEN, 1 + shape.score + shape.extra_actions)
         with torch.no_grad():  # start out with an open mind
             for layer in (self.per_cell, self.whole):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from azero.network.encoding import draw_planes, play_row, score_unit, turn_planes
+from azero.network.encoding import draw_planes, play_row, turn_planes
 from azero.search.boards import Boards
 from azero.search.mcts.proofs import end_game
 from azero.search.mcts.root import softmax
@@ -22,7 +22,7 @@ from azero.search.mcts.tree import (
 )
 from games.contract import rules
 from games.jit.compiler import copy_into, flat_view, inline_kernel, lean_kernel
-from games.rng import hash_words, random_below
+from games.rng import CHANCE, hash_words, random_below
 
 CACHE_FLOATS = 1 << 22
 LOOKAHEAD_WORDS = 4096  # the most state that a leaf may copy in looking for an immediate win
@@ -90,6 +90,17 @@ def _unbanned(moves: np.ndarray, bans: np.ndarray, depth: int) -> int:
     return kept or len(moves)
 
 
+@lean_kernel
+def _add_rolls(
+    tree: Tree, node: Any, game: Any, state: np.ndarray, params: np.ndarray, rolls: np.ndarray
+) -> None:
+    """A node that belongs to chance needs no network: its priors are the probabilities."""
+    rules.chances(game, state, params, rolls, tree.spare[0])
+    add_edges(tree, node, CHANCE, rolls)
+    for i, edge in enumerate(tree.edges[edges_of(node)]):
+        edge.P = tree.spare[0, i]
+
+
 @inline_kernel
 def _note_path(tree: Tree, leaf: int, boards: Boards) -> int:
     """Add the repeat keys from the root to `leaf` to the game's own. Returns how many there are in all."""
@@ -121,13 +132,16 @@ def expand(tree: Tree, leaf: int, leaves: Leaves) -> None:
     state = row[: game.state_size]
     outcome = rules.outcome(game, state, params, ply)
     if outcome != rules.ONGOING:
-        margin = rules.score(game, state, params) / score_unit(game.rows * game.cols)
+        margin = rules.score(game, state, params) / game.score_unit
         end_game(tree, leaf, outcome, utility_of(tree.config, outcome, margin))
         return
     count = rules.allowed(game, state, params, boards.seen[t, : _note_path(tree, leaf, boards)], moves)
+    mover = rules.to_play(game, state, params)
+    if mover == CHANCE:
+        _add_rolls(tree, node, game, state, params, moves[:count])
+        return
     if leaves.shortlist:
         count = rules.sensible(game, state, params, moves, count)
-    mover = rules.to_play(game, state, params)
     if len(leaves.bans):
         count = _unbanned(moves[:count], leaves.bans[mover], node.depth)
     if leaves.lookahead and count * game.state_size <= LOOKAHEAD_WORDS:

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from azero.network.encoding import score_unit, turn_planes
+from azero.network.encoding import turn_planes
 from azero.search.boards import Boards
 from azero.search.mcts.expansion import draw_leaf
 from azero.search.mcts.search import MCTS
 from azero.search.mcts.tree import Forest, mean_utility, mean_value, tree_of
 from games.jit.compiler import lean_kernel
+from games.rng import CHANCE
 
 MOST_SAMPLES, NODES_A_SAMPLE = 32, 24
 SUREST = 1 - 1e-6
@@ -23,7 +24,7 @@ def margin_of(mcts: MCTS, nodes: list[Any], weights: list[float]) -> float | Non
         return None
     squashed = [(mean_utility(node) - (1 - share) * mean_value(node)) / share for node in nodes]
     mean = float(np.dot(squashed, weights)) / sum(weights)
-    return math.atanh(max(-SUREST, min(SUREST, mean))) * score_unit(mcts.game.area)
+    return math.atanh(max(-SUREST, min(SUREST, mean))) * mcts.game.score_unit
 
 
 @lean_kernel
@@ -41,7 +42,8 @@ def ownership_of(mcts: MCTS, t: int) -> np.ndarray:
     nodes, encoder = mcts.forest.nodes[t, : mcts.forest.statuses[t]["nodes"]], mcts.encoder
     count = min(MOST_SAMPLES, 1 + len(nodes) // NODES_A_SAMPLE)
     slots = np.arange(count) * len(nodes) // count
-    slots = np.where(nodes["edges"][slots] > 0, slots, nodes["parent"][slots])  # before the end of a game
+    while (unseen := (nodes["edges"][slots] == 0) | (nodes["mover"][slots] == CHANCE)).any():
+        slots[unseen] = nodes["parent"][slots[unseen]]  # the network knows nothing of ends and rolls
     turns, movers = np.arange(count) % encoder.cells.shape[1], nodes["mover"][slots]
     planes = np.empty((count, *encoder.full.shape), np.uint8)
     _draw(mcts.forest, t, mcts.leaves.boards, slots, turns, planes)

@@ -8,6 +8,7 @@ import numpy as np
 
 from azero.search.mcts.tree import NO_LIMIT, NONE, UNPROVEN, Tree, edges_of, sign_of, visits_of
 from games.jit.compiler import inline_kernel, lean_kernel
+from games.rng import CHANCE
 
 
 def prover(worth_of: Callable[[Any, Any, int], float]) -> Callable[[Any, Any, int], int]:
@@ -17,13 +18,19 @@ def prover(worth_of: Callable[[Any, Any, int], float]) -> Callable[[Any, Any, in
 
     @lean_kernel
     def proving_move(tree: Any, node: Any, moves: int) -> int:
-        """The move that settles `node`: one that wins, or the best when all are proven. Else NONE."""
-        best, best_worth, complete = NONE, -math.inf, True
+        """The move that settles `node`: one that wins, or the best when all are proven. Else NONE.
+
+        A roll is settled only when all of its outcomes agree.
+        """
+        best, best_worth, worst_worth, complete = NONE, -math.inf, math.inf, True
         for i in range(moves):
             worth = worth_of(tree, node, i)
             complete &= not math.isnan(worth)
+            worst_worth = min(worst_worth, worth)
             if worth > best_worth:
                 best, best_worth = i, worth
+        if node.mover == CHANCE:
+            return best if complete and np.sign(worst_worth) == np.sign(best_worth) else NONE
         return best if complete or best_worth >= 1 else NONE
 
     return proving_move
@@ -52,7 +59,7 @@ def end_game(tree: Tree, leaf: int, outcome: int, utility: float) -> None:
         if move == NONE:
             break
         child = tree.nodes[tree.edges[edges_of(node)][move].child]
-        node.proof, node.V, node.plies = child.proof, child.V, child.plies + 1
+        node.proof, node.V, node.plies, node.evaluated = child.proof, child.V, child.plies + 1, True
 
 
 @inline_kernel

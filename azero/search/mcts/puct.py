@@ -81,13 +81,16 @@ def sample(pi: np.ndarray, tau: float, rng: np.ndarray) -> int:
 
 @inline_kernel
 def choose(tree: Tree, pi: np.ndarray, tau: float) -> int:
-    """The edge to play. At τ = 0 it is the most visited, and Q breaks a tie."""
+    """The edge to play. At τ = 0 it is the most visited, give or take a bonus for Q, which breaks a tie.
+
+    Visits lag behind the values, so a move that was found late may be the better one.
+    """
     if tau > 0:
         return sample(pi, tau, tree.rng)
     root, best, best_rank = tree.nodes[0], 0, -math.inf
     for i, edge in enumerate(tree.edges[edges_of(root)]):
         Q = sign_of(root) * mean_utility(tree.nodes[edge.child]) if visits_of(tree, edge) else 0.0
-        rank = pi[i] * (1 + 1e-9 * Q)
+        rank = pi[i] * math.exp((tree.config.value_bonus + 1e-9) * Q) if pi[i] > 1e-9 else -1.0
         if rank > best_rank:
             best, best_rank = i, rank
     return best

@@ -9,6 +9,7 @@ import numpy as np
 from azero.network.encoding import Encoder, Evaluator
 from azero.search.boards import Boards
 from azero.search.mcts import expansion, puct, simulation
+from azero.search.mcts.chance import MOST_ROLLS
 from azero.search.mcts.expansion import LAST_LEAF, LAST_TREE, LEAF, WAITING, Leaves
 from azero.search.mcts.own_rule import selection_from
 from azero.search.mcts.root import GUMBEL, PUCT, Kernel
@@ -42,6 +43,7 @@ class MCTS:
         select, *others = self.parts
         self.simulate = simulation.simulator(self.root, selection_from(rule) if rule else select, *others)
         self.keeps_trees = self.follows_rules and not self.root.planned  # from one move to the next
+        self.extra_nodes = MOST_ROLLS * bool(game.chances)  # that one simulation may add, beyond its leaf
         self.width = encoder.width + 1  # of a node's state
         self.evaluations, self.seconds = 0, 0.0  # the network's work so far
         self._cache = expansion.new_cache(game.actions)

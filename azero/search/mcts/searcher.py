@@ -67,7 +67,7 @@ class Searcher:
             nodes, started = int(statuses["nodes"].max()), statuses["started"].sum()
             # Virtual loss blurs a small tree, so the batch grows with it.
             per_tree = max(1, min(self.batch // len(statuses), mcts.size() // 12))
-            mcts.forest = tree.grown(mcts.forest, per_tree + GROWTH)
+            mcts.forest = tree.grown(mcts.forest, per_tree + GROWTH + mcts.extra_nodes)
             if not mcts.root.planned:  # simulations that add no node must not outlast the clock
                 statuses["budget"] = min(simulations, int(started) + LONGEST_ROUND)
             self._in_flight = True
@@ -84,7 +84,7 @@ class Searcher:
         try:
             self.mcts.step(per_tree, most_nodes)
         except Exception:
-            if self.game.source is not None:  # if a user's rules are at fault, say where
+            if self.game.source is not None or self.game.plain:  # if a user's rules are at fault, say where
                 t, below = self.mcts.last_line()
                 checker.check_line(self.game, [*self.positions[t].actions, *below], self.positions[t].params)
             raise
@@ -153,7 +153,11 @@ class Searcher:
         if not detail:
             return result
         candidates, searched, weights = [], [], []
-        for move, (_, slot, prior), weight in zip(moves, edges.tolist(), pi.tolist(), strict=True):
+        priors = edges["P"].astype(float) ** min(
+            self.mcts.settings.prior_temperature, 20
+        )  # the network's own
+        columns = edges["child"].tolist(), (priors / priors.sum()).tolist(), pi.tolist()
+        for move, slot, prior, weight in zip(moves, *columns, strict=True):
             if slot != NONE and (visits := int((node := nodes[slot])["N"])):
                 value, score = sign * float(tree.mean_value(node)) + 0.0, margin_of(self.mcts, [node], [1])
                 candidates.append(

@@ -11,9 +11,12 @@ The four steps are handed in as kernels, and compiled into the loop, so that cho
 from functools import cache
 from typing import Any
 
+from azero.search.mcts.chance import MOST_ROLLS, select_roll
 from azero.search.mcts.root import Kernel, Root
 from azero.search.mcts.tree import NONE, UNPROVEN, Forest, Tree, add_node, is_done, tree_of
+from games.errors import UserError
 from games.jit.compiler import inline_kernel, lean_kernel
+from games.rng import CHANCE
 
 FINISHED, IN_FLIGHT, STALLED = range(3)
 
@@ -39,8 +42,8 @@ def _add_virtual_loss(tree: Tree, slot: int) -> None:
 
 @inline_kernel
 def _is_leaf(tree: Tree, node: Any) -> bool:
-    ends = node.edges == 0 or node.proof != UNPROVEN or node.depth >= tree.status.max_depth
-    return ends or node.N < tree.config.ripe
+    ends = node.edges == 0 or node.depth >= tree.status.max_depth
+    return node.proof != UNPROVEN or (node.mover != CHANCE and (ends or node.N < tree.config.ripe))
 
 
 @cache
@@ -54,7 +57,12 @@ def simulator(root: Root, select: Kernel, expand: Kernel, evaluate: Kernel, back
         slot = 0
         while True:
             node = tree.nodes[slot]
-            edge = tree.edges[node.first_edge + (select(tree, node) if slot else select_at_root(tree, node))]
+            if node.mover == CHANCE:
+                edge = tree.edges[node.first_edge + select_roll(tree, node)]
+            else:
+                edge = tree.edges[
+                    node.first_edge + (select(tree, node) if slot else select_at_root(tree, node))
+                ]
             if edge.child == NONE:
                 edge.child = add_node(tree, slot, edge.action)
                 return edge.child
@@ -75,13 +83,25 @@ def simulator(root: Root, select: Kernel, expand: Kernel, evaluate: Kernel, back
         return leaf
 
     @inline_kernel
+    def expand_to_a_player(tree: Tree, leaf: int, work: Any) -> int:
+        """Expand a new leaf and, while it belongs to chance, an outcome of it. Returns the last."""
+        for _ in range(MOST_ROLLS + 1):
+            expand(tree, leaf, work)
+            node = tree.nodes[leaf]
+            if node.mover != CHANCE:
+                return leaf
+            edge = tree.edges[node.first_edge + select_roll(tree, node)]
+            leaf = edge.child = add_node(tree, leaf, edge.action)
+        raise UserError("search allows 64 rolls in a row at most")
+
+    @inline_kernel
     def simulate(tree: Tree, work: Any) -> int:
         leaf = select_leaf(tree)
         if leaf == NONE:
             return STALLED
-        _add_virtual_loss(tree, leaf)
         if not tree.nodes[leaf].evaluated:
-            expand(tree, leaf, work)
+            leaf = expand_to_a_player(tree, leaf, work)
+        _add_virtual_loss(tree, leaf)
         known, value, utility = evaluate(tree, leaf, work)
         if known:
             back_up(tree, leaf, value, utility)

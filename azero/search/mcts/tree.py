@@ -153,8 +153,8 @@ def mean_value(node: Any) -> float:
 
 @inline_kernel
 def sign_of(node: Any) -> int:
-    """What turns a value for player 0 into a value for the node's mover."""
-    return 1 - 2 * node.mover
+    """What turns a value for player 0 into a value for the node's mover. Chance counts as player 0."""
+    return 1 - 2 * max(0, node.mover)
 
 
 @inline_kernel

@@ -2,7 +2,7 @@
 
 Change it into your own. A `@games.kernel` is compiled by Numba, so keep to numbers, arrays and loops.
 
-    azero selfplay game=file game.path=FILE     checks the rules, then trains
+    azero selfplay game.path=FILE               checks the rules, then trains
     games.check(games.load("FILE"))             only checks them
     games.load("FILE", compiled=False)          runs them as plain Python, for print() and debuggers
 """
