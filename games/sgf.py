@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sgfmill import sgf
-
 from games.errors import UserError
-from games.go.record import SHAPES, Edit, Move, Record, result_of
-from games.go.sgf_reader import games_in, points
+from games.go.game_tree import GameTree
+from games.go.record import Record, result_of
+from games.go.sgf_reader import games_in
+from games.go.sgf_writer import serialise
 from games.paths import user_path
 
 __all__ = [
@@ -118,55 +118,9 @@ def _games(data: bytes, name: str) -> Iterator[tuple[str, Record | UserError]]:
 
 def dumps(*records: Record) -> bytes:
     """The games as SGF FF[4] in UTF-8."""
-    return b"".join(_tree(record).serialise() for record in records)
+    return b"".join(serialise(GameTree.from_record(record)) for record in records)
 
 
 def write(path: str | Path, *records: Record) -> None:
     """Write the games to `path`, replacing any file there."""
     user_path(path).write_bytes(dumps(*records))
-
-
-def _tree(record: Record) -> sgf.Sgf_game:
-    size, game = record.size, sgf.Sgf_game(record.size)
-    # sgfmill counts rows from the bottom.
-    places = {name: (size - 1 - cell // size, cell % size) for cell, name in enumerate(points(size).values())}
-
-    def play(parent: sgf.Tree_node, move: Move) -> sgf.Tree_node:
-        node = parent.new_child()
-        node.set_move("bw"[move[0]], None if move[1] == "pass" else places[move[1]])
-        return node
-
-    def set_stones(node: sgf.Tree_node, edits: tuple[Edit, ...]) -> None:
-        node.set_setup_stones(
-            *([places[name] for who, name in edits if who == each] for each in (0, 1, None))
-        )
-
-    def annotate(node: sgf.Tree_node, number: int) -> None:
-        if record.comments.get(number):
-            node.set("C", record.comments[number])
-        marks = {places[name]: mark for name, mark in record.marks.get(number, {}).items() if name != "pass"}
-        for shape, name in SHAPES.items():
-            if marked := {place for place, mark in marks.items() if mark == shape}:
-                node.set(name, marked)
-        if labels := [(place, mark) for place, mark in marks.items() if mark not in SHAPES]:
-            node.set("LB", labels)
-
-    node = game.get_root()
-    node.set("KM", record.komi)
-    facts = {"PB": record.names[0], "PW": record.names[1], "RE": record.result, "HA": record.handicap}
-    for name, value in (facts | dict(record.info)).items():
-        if value:
-            node.set(name, value)
-    set_stones(node, record.setup)
-    annotate(node, 0)
-    for number, move in enumerate(record.moves, 1):
-        branch, node = node, play(node, move)
-        annotate(node, number)
-        for other in record.variations.get(number, ()):
-            branch = play(branch, other)
-        if number in record.edits:  # SGF keeps moves and set-up in separate nodes
-            node = node.new_child()
-            set_stones(node, record.edits[number])
-    if record.next_player is not None:
-        (node.new_child() if record.moves else node).set("PL", "bw"[record.next_player])
-    return game

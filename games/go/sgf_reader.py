@@ -1,115 +1,153 @@
-"""From the bytes of an SGF file to the main line of each game, as servers and editors really write them."""
+"""What the nodes of an SGF file mean: each game's main line as a Record, or all of it as a GameTree."""
 
-import codecs
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from string import ascii_lowercase
-from typing import Any
-
-import charset_normalizer
 
 from games.errors import UserError
 from games.go.board import MAX_SIZE
 from games.go.game import make
-from games.go.record import SHAPES, Edit, Move, Record, handicap_points
+from games.go.game_tree import GameTree, Node, folded
+from games.go.record import SHAPES, Record, handicap_points
+from games.go.sgf_syntax import Properties, RawGame, RawNode, decode, raw_games
 
-MAX_NODES = 5_000  # on one game's main line
+__all__ = ["decode", "games_in", "points", "record_of", "tree_of"]
+
+MAX_TREE_NODES = 100_000
 INFO = ("BR", "WR", "BT", "WT", "DT", "EV", "RO", "PC", "GN", "GC", "RU", "OT", "SO", "US", "AN", "CP")
-
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "cp932", "cp949", "cp950"]  # that Go files come in
-# Writers that name one of these use its superset.
-SUPERSETS = {
-    "utf-8": "utf-8-sig",
-    "gb2312": "gb18030",
-    "gbk": "gb18030",
-    "shift_jis": "cp932",
-    "euc_kr": "cp949",
-    "big5": "cp950",
-}
+IN_A_NODE = frozenset({"B", "W", "AB", "AW", "AE", "PL", "C", "LB", *SHAPES.values()})  # fields of a Node
+REWRITTEN = frozenset({"GM", "FF", "CA", "AP", "SZ", "KM", "KO", "PB", "PW", "RE"})  # a writer states its own
 MAX_KOMI = 150
 # Fox writes komi in hundredths: of a stone under Chinese rules, of a point under Japanese.
 FOX_KOMI = {275: 5.5, 325: 6.5, 350: 7.0, 375: 7.5, 550: 5.5, 650: 6.5, 700: 7.0, 750: 7.5}
 
-_VALUE = r"\[(?:[^\\\]]++|\\.)*+\]"
-_VALUES = re.compile(_VALUE, re.DOTALL)
-_TOKEN = re.compile(
-    rf"\s*+(?:;([BW]\[[a-t]{{0,2}}\])(?=\s*+[;()])|([A-Za-z]\w{{0,30}}+)\s*+((?:{_VALUE}\s*+)++)|(.))",
-    re.DOTALL,
-)
-_START = re.compile(r"\(\s*+(?:;|[A-Z]{1,2}\[)")
-_ROOT = re.compile(r"\(\s*+;(?:\s*+[A-Z]{0,2}+\[[^\]]{0,200}+\]){0,30}?\s*+(?:GM|FF|SZ)\[\d+\]")
-
-Properties = dict[str, list[str]]  # by name; the values are still bracketed and escaped
-Node = Properties | str  # just "B[dd]", where that is all there is
-
-
-def decode(data: bytes) -> str:
-    """In the encoding that CA names. Without one, in UTF-8, or else in the one that the library finds."""
-    named = re.search(rb"CA\s*\[\s*([\w-]{1,30})\s*\]", data)
-    with suppress(LookupError, UnicodeError):
-        encoding = codecs.lookup(named[1].decode() if named else "utf-8").name
-        return data.decode(SUPERSETS.get(encoding, encoding), "replace" if named else "strict")
-    if (found := charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=100).best()) is None:
-        raise UserError("it is not text")
-    return str(found)
-
 
 def games_in(data: bytes) -> Iterator[Record | UserError]:
-    """Each game in turn, or what is wrong with it. Text between the games is ignored."""
-    text, at = decode(data).rstrip(), 0
-    while start := _START.search(text, at):
+    """Each game's main line in turn, or what is wrong with it."""
+    for game in raw_games(data):
         try:
-            nodes, at = _main_line(text, start.start())
+            yield game if isinstance(game, UserError) else record_of(game)
         except UserError as error:
             yield error
-            root = _ROOT.search(text, start.end())
-            at = root.start() if root else len(text)
+
+
+def record_of(game: RawGame) -> Record:
+    """The main line. Raises UserError."""
+    main = game.nodes[: game.main]
+    # Facts about the game belong in the root, but may stand in any node.
+    root = {name: raw for node in reversed(main) if isinstance(node, dict) for name, raw in node.items()}
+    if _text(root, "GM") not in ("", "1"):
+        raise UserError(f"GM[{_text(root, 'GM')[:20]}] is not Go")
+    size, handicap = _size(root), _text(root, "HA")
+    fields = folded(_line(main, size))
+    stones = int(handicap) if re.fullmatch(r"\d{1,3}", handicap) else 0
+    if stones >= 2 and not fields["moves"] and fields["next_player"] is None:
+        fields["next_player"] = 1
+    if not fields["setup"] and fields["moves"] and fields["moves"][0][0] == 1:  # HA alone implies its stones
+        fields["setup"] = tuple((0, name) for name in handicap_points(size, stones))
+    return Record(
+        size=size,
+        komi=_komi(root, size),
+        handicap=stones,
+        result=_text(root, "RE"),
+        names=(_text(root, "PB"), _text(root, "PW")),
+        info={name: text for name in INFO if (text := _text(root, name))},
+        **fields,
+    )
+
+
+def tree_of(game: RawGame) -> GameTree:
+    """Every variation and property. Raises UserError only where `record_of` would, or over the limit."""
+    if len(game.nodes) > MAX_TREE_NODES:
+        raise UserError(f"it is over the limit of {MAX_TREE_NODES:,} moves, variations included")
+    record = record_of(game)
+    tree = GameTree(record)
+    places: dict[int, int] = {}  # of each raw node in the tree
+    for index, raw in enumerate(game.nodes):
+        if raw == {} and index == game.main - 1:  # it only marks the main line's end
+            places[index] = tree.tip
             continue
-        try:
-            yield _record(nodes)
-        except UserError as error:
-            yield error
+        parts = _with_the_rest(raw, record.size, REWRITTEN if index < game.main else ())
+        if index == 0 and not parts[0].move:
+            tree.nodes[0] = parts.pop(0)
+        last = places.get(game.forks.get(index, index - 1), 0)
+        for part in parts:
+            last = tree.add(last, part)
+        places[index] = last
+        if index < game.main:
+            tree.tip = last
+    root = tree.nodes[0]
+    if record.setup and not tree.record(tree.tip).setup:
+        root = replace(root, edits=record.setup)
+    if not record.moves and not tree.tip:
+        root = replace(root, turn=record.next_player)
+    tree.nodes[0] = root
+    return tree
 
 
-def _main_line(text: str, start: int) -> tuple[list[Node], int]:
-    """The main line of the game tree that opens at `start`, and where that tree ends."""
-    nodes: list[Node] = []
-    node: Properties | None = None
-    depth, main = 0, True
-    for token in _TOKEN.finditer(text, start):
-        move, name, values, sign = token.groups()
-        if name:
-            if name in ("B", "W") and "(;" in values:
-                break
-            if main:
-                if node is None:  # some writers leave out the first semicolon
-                    nodes.append(node := {})
-                # FF[1] to FF[3] allow lower-case letters, which mean nothing: SiZe is SZ.
-                name = name if name.isupper() else re.sub("[a-z]", "", name) or name.upper()
-                node.setdefault(name, []).extend(_VALUES.findall(values))
-        elif move or sign == ";":
-            node = None if move else {}
-            if main:
-                nodes.append(move if node is None else node)
-                if len(nodes) > MAX_NODES:
-                    raise UserError(f"it is over the limit of {MAX_NODES:,} moves")
-        elif sign == "(":
-            if (len(nodes) > 1 or not main) and _ROOT.match(text, token.end() - 1):
-                break
-            depth, node = depth + 1, None
-        elif sign == ")":
-            depth, main = depth - 1, False
-            if depth == 0:
-                return nodes, token.end()
-        else:
-            rest = text[token.end() - 1 : token.end() + 20]
-            if re.match(r"\w*(\[[^\]]*)?\s*(\(;|$)", rest):
-                break
-            raise UserError(f"cannot read {rest!r}, near move {len(nodes) - 1}")
-    raise UserError("it is cut short")
+def _with_the_rest(raw: RawNode, size: int, dropped: Collection[str]) -> list[Node]:
+    """`_parts`, with the properties that they do not hold. A node that makes no sense is kept whole."""
+    try:
+        parts, understood = _parts(raw, size), IN_A_NODE
+    except UserError:
+        parts, understood = [Node()], frozenset()
+        raw = {raw[0]: [raw[1:]]} if isinstance(raw, str) else raw
+    if isinstance(raw, str):
+        return parts
+    kept = {
+        name: [value[1:-1] for value in values]
+        for name, values in raw.items()
+        if name not in understood and name not in dropped and re.fullmatch("[A-Z]+", name)
+    }
+    if parts[0].move and not kept.keys().isdisjoint({"HA", *INFO}):  # facts go before the move, as in a root
+        parts.insert(0, Node())
+    return [replace(parts[0], kept=kept), *parts[1:]]
+
+
+def _line(nodes: list[RawNode], size: int) -> list[Node]:
+    line: list[Node] = []
+    try:
+        for raw in nodes:
+            line += _parts(raw, size)
+    except _BadMove as error:
+        raise UserError(f"move {1 + sum(bool(node.move) for node in line)}: {error}") from None
+    return line
+
+
+class _BadMove(UserError):
+    """Its message lacks the move's number."""
+
+
+def _parts(raw: RawNode, size: int) -> list[Node]:
+    """One Node, or several where a node mixes set-up and moves. Raises UserError."""
+    if isinstance(raw, str):
+        return [_plain_move(raw, size)]
+    owners = (("AE", None), ("AB", 0), ("AW", 1))
+    stones = {point: who for name, who in owners if name in raw for point in _point_list(raw, name, size)}
+    turn = {"B": 0, "1": 0, "W": 1, "2": 1}.get(_text(raw, "PL").upper()[:1])
+    parts = [_spelled_move(raw, name, size) for name in raw if name in ("B", "W")]
+    if stones or turn is not None or not parts:
+        parts.insert(0, Node(edits=tuple((who, point) for point, who in stones.items()), turn=turn))
+    comment = "\n".join(line.rstrip() for text in _values(raw, "C") for line in text.split("\n"))
+    return [*parts[:-1], replace(parts[-1], comment=comment, marks=_marks(raw, size))]
+
+
+def _plain_move(text: str, size: int) -> Node:
+    if (node := _plain_moves(size).get(text)) is None:
+        raise _BadMove(f"{text[:20]!r} is not on a {size}x{size} board")
+    return node
+
+
+def _spelled_move(node: Properties, colour: str, size: int) -> Node:
+    value, *others = _values(node, colour)
+    if others:
+        raise _BadMove("one node holds several moves")
+    code = _codes(size).get(value.upper(), value.lower().replace("pass", ""))  # people type B[E5]
+    return _plain_move(f"{colour}[{code}]", size)
 
 
 def _values(node: Properties, name: str) -> list[str]:
@@ -130,10 +168,12 @@ def points(size: int) -> dict[str, str]:
 
 
 @cache
-def _moves(size: int) -> dict[str, Move]:
-    """Every move by its SGF text. All records share these tuples, which keeps a large import small."""
+def _plain_moves(size: int) -> dict[str, Node]:
+    """Every move by its SGF text. All records share these, which keeps a large import small."""
     return {
-        f"{c}[{code}]": (player, name) for player, c in enumerate("BW") for code, name in points(size).items()
+        f"{colour}[{code}]": Node((player, name))
+        for player, colour in enumerate("BW")
+        for code, name in points(size).items()
     }
 
 
@@ -181,86 +221,15 @@ def _komi(root: Properties, size: int) -> float:
     return komi
 
 
-def _marks(node: Properties, size: int) -> dict[str, str]:
+def _marks(node: Properties, size: int) -> tuple[tuple[str, str], ...]:
     """A mark that is off the board is dropped, since the game does not depend on it."""
-    marks: dict[str, str] = {}
+    marks: list[tuple[str, str]] = []
     for shape, name in SHAPES.items():
-        try:
-            marks |= dict.fromkeys(_point_list(node, name, size), shape) if name in node else {}
-        except UserError:
-            continue
+        if name in node:
+            with suppress(UserError):
+                marks += [(point, shape) for point in _point_list(node, name, size)]
     for value in _values(node, "LB"):
         code, _, label = value.partition(":")
         if points(size).get(code, "pass") != "pass":
-            marks[points(size)[code]] = label
-    return marks
-
-
-def _record(nodes: list[Node]) -> Record:
-    # Facts about the game belong in the root, but may stand in any node.
-    root = {name: raw for node in reversed(nodes) if isinstance(node, dict) for name, raw in node.items()}
-    if _text(root, "GM") not in ("", "1"):
-        raise UserError(f"GM[{_text(root, 'GM')[:20]}] is not Go")
-    size, handicap = _size(root), _text(root, "HA")
-    fields = _play_through(nodes, size)
-    stones = int(handicap) if re.fullmatch(r"\d{1,3}", handicap) else 0
-    if stones >= 2 and not fields["moves"] and fields["next_player"] is None:
-        fields["next_player"] = 1
-    if not fields["setup"] and fields["moves"] and fields["moves"][0][0] == 1:  # HA alone implies its stones
-        fields["setup"] = tuple((0, name) for name in handicap_points(size, stones))
-    return Record(
-        size=size,
-        komi=_komi(root, size),
-        handicap=stones,
-        result=_text(root, "RE"),
-        names=(_text(root, "PB"), _text(root, "PW")),
-        info={name: text for name in INFO if (text := _text(root, name))},
-        **fields,
-    )
-
-
-def _play_through(nodes: list[Node], size: int) -> dict[str, Any]:
-    """The fields of a Record that come from the nodes in order."""
-    known, codes = _moves(size), _codes(size)
-    moves: list[Move] = []
-    placed: dict[int, dict[str, int | None]] = {}
-    comments: dict[int, str] = {}
-    marks: dict[int, dict[str, str]] = {}
-    turns: dict[int, int | None] = {}
-
-    def add(move: str) -> None:
-        if move not in known:
-            raise UserError(f"move {len(moves) + 1}: {move[:20]!r} is not on a {size}x{size} board")
-        moves.append(known[move])
-
-    for node in nodes:
-        if isinstance(node, str):
-            add(node)
-            continue
-        for name, owner in (("AE", None), ("AB", 0), ("AW", 1)):
-            if name in node:
-                placed.setdefault(len(moves), {}).update(dict.fromkeys(_point_list(node, name, size), owner))
-        if "PL" in node:
-            turns[len(moves)] = {"B": 0, "1": 0, "W": 1, "2": 1}.get(_text(node, "PL").upper()[:1])
-        for name in node:
-            if name in ("B", "W"):
-                value, *others = _values(node, name)
-                if others:
-                    raise UserError(f"move {len(moves) + 1}: one node holds several moves")
-                code = codes.get(value.upper(), value.lower().replace("pass", ""))  # people type B[E5]
-                add(f"{name}[{code}]")
-        if comment := "\n".join(line.rstrip() for text in _values(node, "C") for line in text.split("\n")):
-            comments[len(moves)] = f"{comments.get(len(moves), '')}\n{comment}".strip()
-        if found := _marks(node, size):
-            marks[len(moves)] = found
-    edits: dict[int, tuple[Edit, ...]] = {
-        number: tuple((stones[name], name) for name in sorted(stones)) for number, stones in placed.items()
-    }
-    return {
-        "setup": tuple(stone for stone in edits.pop(0, ()) if stone[0] is not None),
-        "moves": tuple(moves),
-        "edits": edits,
-        "comments": comments,
-        "marks": marks,
-        "next_player": turns.get(len(moves)),
-    }
+            marks.append((points(size)[code], label))
+    return tuple(marks)

@@ -9,7 +9,8 @@ from games import Game, Position
 from games.errors import UserError
 from games.go import GoPosition
 from games.go.record import Record
-from games.go.sgf_reader import MAX_NODES, decode, games_in
+from games.go.sgf_reader import decode, games_in
+from games.go.sgf_syntax import MAX_NODES
 
 Json = dict[str, Any]
 MAX_MOVES = MAX_NODES
