@@ -1,6 +1,6 @@
 """How people end a game and write it down. Go has customs of its own, and every other game has the same."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,11 +57,11 @@ def resignation(player: int) -> Ending:
     return Ending(1 - player, None, resigned=True)
 
 
-def ending(judge: Judge, position: Position) -> Ending:
-    """How a finished game came out. In Go, the judge helps to say which stones are dead."""
+def ending(judge: Judge, position: Position, agreed: Sequence[int] | None = None) -> Ending:
+    """How a finished game came out. In Go, the judge helps to find dead stones, unless they are `agreed`."""
     if not isinstance(position, GoPosition):
         return Ending(position.winner, position.score)
-    count = counting.count(judge, position)
+    count = counting.count(judge, position) if agreed is None else counting.count_agreed(position, agreed)
     winner = int(count.margin < 0) if count.margin else None
     dead = tuple(map(position.game.names.index, count.dead))
     return Ending(winner, count.margin, dead, count.owners, rules=position.rule_set.title)

@@ -4,14 +4,18 @@ import sys
 import threading
 import webbrowser
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
+import games
 from azero.arena.settings import AUTO
 from azero.cli.network import NetworkSettings
 from azero.cli.settings import parse
 from azero.validation import check_ranges
+from games import Game, GameSettings
 
 if TYPE_CHECKING:
+    from azero.arena.agent import Agent
     from azero.frontends.web.api import Api
 
 ABOUT = """
@@ -20,12 +24,15 @@ shipped networks; with none, the page offers all the shipped ones. A run may sti
 
   azero serve
   azero serve checkpoints/go9 go9
+  azero serve game.size=13 handicap=4 game.rules=japanese
 """
+HANDICAP_KOMI = 0.5
 
 
 @dataclass
 class ServeSettings(NetworkSettings):
     checkpoints: list[str] = field(default_factory=list)  # besides `checkpoint`
+    handicap: int = 0  # Black's stones in a new game of Go, whose komi is then 0.5 by default
     port: int = 8765  # on loopback; 0 takes any free one
     browser: bool = True  # open the page, when started from a terminal
 
@@ -46,13 +53,23 @@ class ServeSettings(NetworkSettings):
             names = sorted(shipped(), key=lambda name: name != self.source)
         else:
             names = [self.source, *self.checkpoints]
-        networks = Networks(
-            names,
-            self.search,
-            lambda path: replace(self, checkpoint=str(path)).make_game(),
-            lambda path: replace(self, checkpoint=str(path)).make_agent(),
-        )
-        return Api(networks, self.seed)
+        networks = Networks(names, self.search, self._open_game, self._open_agent)
+        return Api(networks, self.seed, self.handicap)
+
+    def _settings_of(self, name: str, path: Path) -> Self:
+        """Where the page offers every shipped network, the game's options are for the first."""
+        game = self.game if self.checkpoint or name == self.source else GameSettings(name=AUTO)
+        return replace(self, checkpoint=str(path), game=game)
+
+    def _open_game(self, name: str, path: Path) -> Game:
+        game = self._settings_of(name, path).make_game()
+        if self.handicap and self.game.komi is None and "komi" in game.options:
+            return games.make(game.name, **{**game.options, "komi": HANDICAP_KOMI})
+        return game
+
+    def _open_agent(self, name: str, path: Path, repeatable: bool) -> "Agent":
+        seed = (self.seed or 0) if repeatable else self.seed
+        return replace(self._settings_of(name, path), seed=seed).make_agent()
 
 
 def main(arguments: list[str]) -> None:

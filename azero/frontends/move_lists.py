@@ -9,10 +9,19 @@ from games.errors import UserError
 MAX_LIST_BYTES = 1 << 20
 _MARKED_NUMBER = re.compile(r'(?<![^\s,;"])(\d{1,5})[.)](?=[\s,;"A-Za-z])')  # as in "1. e5"
 _CELL = re.compile(r'[^\s,;"]+')
+_FACT = re.compile(r'^[ \t"]*# *(\w+) *:(.*)', re.MULTILINE)  # as in "# game: othello"
+
+
+def facts_in(text: str) -> list[tuple[str, str]]:
+    """What a list says about its game, by name."""
+    return [(name.lower(), value.strip(' \t\r,;"')) for name, value in _FACT.findall(text)]
 
 
 def play_moves(game: Game, text: str) -> Position:
     """Play a list such as "E5 C3", "1. e5, 2. c3", a numbered table, or "f5d6c3". Raises UserError."""
+    if (label := dict(facts_in(text)).get("game", game.label)).lower() != game.label.lower():
+        raise UserError(f"the list is a game of {label[:40]}, not {game.label}")
+    text = _FACT.sub("", text)
     longest_first = sorted(set(game.names), key=len, reverse=True)
     move = re.compile("|".join(map(re.escape, longest_first)), re.IGNORECASE)
     position = game.start()

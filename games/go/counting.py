@@ -54,6 +54,13 @@ def count(judge: Judge, position: GoPosition) -> Count:
     return _count(position, _blend(_opinions(judge, position)))
 
 
+def count_agreed(position: GoPosition, dead: Sequence[int]) -> Count:
+    """The count once the players have agreed which cells hold dead stones."""
+    expected = np.array([0.0, 1.0, -1.0])[position.cells().ravel()]
+    expected[list(dead)] *= -1
+    return _count(position, expected)
+
+
 def choose_move(
     judge: Judge,
     position: GoPosition,

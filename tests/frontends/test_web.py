@@ -11,29 +11,32 @@ import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba.core import event
 
 import games
 from azero.cli import main
 from azero.cli.serve import ServeSettings
 from azero.frontends import playing
+from azero.frontends.move_lists import play_moves
 from azero.frontends.web import api as web_api
-from azero.frontends.web.server import MAX_BODY, address_of, listen, make_server
+from azero.frontends.web.server import MAX_UPLOAD, address_of, listen, make_server
 from azero.network import checkpoint
 from azero.search.settings import SearchSettings
 from games import sgf
 from games.errors import UserError
 
+SETUP = {"size": 5, "komi": 0.5, "rules": "chinese"}
 RECORD = b"(;SZ[5]KM[0.5]PB[<b>B</b>]PW[W]RE[B+R]C[before]AB[aa]AW[ee];W[cc]C[<img src=x>];W[bb];B[dd])"
 
 
 @contextmanager
-def serving(*sources, **settings):
+def serving(*sources, port=0, **settings):
     """The address of a server for these checkpoints, on a thread of this process."""
     search = SearchSettings(simulations=16)
     server = make_server(
         ServeSettings(checkpoints=list(map(str, sources)), search=search, **settings).make_api()
     )
-    with listen(0) as listener:
+    with listen(port) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         address = address_of(listener)
         thread.start()
@@ -57,8 +60,10 @@ class Client(httpx.Client):
         self.source = str(source)
 
     def body(self, moves="", **fields):
-        listed = [{"move": move} for move in moves.split()] if isinstance(moves, str) else moves
-        return {"source": self.source, "moves": listed} | fields
+        """`moves` are names, played in turn, or else nodes."""
+        if isinstance(moves, str):
+            moves = [{"move": move, "player": number % 2} for number, move in enumerate(moves.split())]
+        return {"source": self.source, "path": moves} | fields
 
     def ask(self, what, moves="", **fields):
         """Every line of the answer, or the one answer. Raises UserError with the server's message."""
@@ -68,7 +73,18 @@ class Client(httpx.Client):
         lines = [json.loads(line) for line in response.raise_for_status().text.splitlines()]
         if lines and "error" in lines[-1]:
             raise UserError(lines[-1]["error"])
-        return lines if what in ("think", "review") else lines[0]
+        return lines[:-1] if lines[-1] == {"done": True} else lines[0]
+
+    def save(self, moves, last=(), **fields):
+        """The text of a game of these moves, whose last node also has the fields in `last`."""
+        nodes = [{}, *(node | {"parent": parent} for parent, node in enumerate(self.body(moves)["path"]))]
+        nodes[-1].update(last)
+        return self.ask("save", nodes=nodes, tip=len(nodes) - 1, **fields)["text"]
+
+    def record(self, data, **query):
+        response = self.upload(data, **query)
+        assert response.status_code == 200, response.text
+        return response.json()["record"]
 
     def upload(self, data, **query):
         return self.post("api/open", params={"source": self.source} | query, content=data)
@@ -133,34 +149,48 @@ def test_it_listens_on_loopback_and_names_a_busy_port():
 def test_a_request_cannot_name_a_file(go, go5, tmp_path):
     other = add_checkpoint(tmp_path, go5, 7)
     with pytest.raises(UserError, match="not started with"):
-        go.ask("think", simulations=0, source=str(other))
-    assert go.ask("think", simulations=0, checkpoint=str(other))[0]["progress"] == {}
+        go.ask("think", strength=0, source=str(other))
+    assert go.ask("think", strength=0, checkpoint=str(other))[0]["progress"] == {}
 
 
 def test_requests_are_bounded(go):
-    assert go.upload(b" " * (MAX_BODY + 1)).status_code == 413
+    assert go.upload(b" " * (MAX_UPLOAD + 1)).status_code == 413
     with pytest.raises(UserError, match="100,000"):
-        go.ask("think", simulations=100_001)
+        go.ask("think", strength=100_001)
     with pytest.raises(UserError, match="at most 5,000 moves"):
         go.ask("position", "pass " * 5001)
     assert go.post("api/position", content=b"[" * 100_000).status_code == 400
 
 
+INNER_FIELDS = (
+    "move player parent edits point marks mark kept turn resigned size komi rules handicap N".split()
+)
 JUNK = st.recursive(
     st.none() | st.booleans() | st.integers() | st.sampled_from([0.5, 1e300, "C3", "pass", "", "é"]),
-    lambda inner: (
-        st.lists(inner, max_size=3)
-        | st.dictionaries(st.sampled_from(["move", "player", "edits", "point", "komi", "stones"]), inner)
-    ),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(INNER_FIELDS), inner),
     max_leaves=6,
 )
-FIELDS = ["moves", "setup", "next", "line", "checkpoint", "search", "lam", "resigned", "comments", "players"]
+FIELDS = [
+    "path",
+    "nodes",
+    "tip",
+    "setup",
+    "next",
+    "line",
+    "checkpoint",
+    "search",
+    "lam",
+    "dead",
+    "info",
+    "reviewed",
+]
 
 
-@given(st.dictionaries(st.sampled_from(FIELDS), JUNK, max_size=3))
-def test_a_malformed_request_gets_a_message_and_never_a_crash(go, fields):
-    for what in ("position", "save", "think", "review"):
-        body = go.body("C3", simulations=2, setup={"komi": 0.5}) | fields
+@given(st.dictionaries(st.sampled_from(FIELDS), JUNK, max_size=2), JUNK, st.sampled_from(INNER_FIELDS))
+def test_a_malformed_request_gets_a_message_and_never_a_crash(go, fields, junk, name):
+    node = {"parent": 0, "move": "C3", name: junk}
+    body = go.body([node], nodes=[{}, node], tip=1, strength=2, setup=SETUP | {name: junk}) | fields
+    for what in ("new", "position", "save", "think", "review"):
         assert go.post(f"api/{what}", json=body).status_code in (200, 400)
 
 
@@ -184,18 +214,40 @@ def test_a_line_is_shown_as_far_as_it_can_be_played(go):
 
 
 def test_a_finished_game_is_scored(go, noughts):
-    end = go.ask("position", "C3 pass pass")
-    assert (end["result"], end["value"], end["ownership"]) == (
-        "Black wins by 17.5 under Chinese rules",
-        1,
-        [1] * 25,
+    end = go.ask("position", "C3 pass pass")["ending"]
+    assert end["text"] == "Black wins by 17.5 under Chinese rules"
+    assert (end["value"], end["ownership"]) == (1, [1] * 25)
+    assert noughts.ask("position", "a1 b1 a2 b2 c3 b3")["ending"]["text"] == "O wins"
+    assert noughts.ask("position", "a1 b2 c1 b1 b3 a2 c2 c3 a3")["ending"]["text"] == "A draw"
+
+
+def test_the_person_may_say_which_stones_are_dead(go):
+    moves, dead = "C3 A5 pass pass", {"dead": [12]}
+    assert go.ask("position", moves, setup=SETUP, dead=[])["ending"]["text"].startswith("White wins by 0.5")
+    assert go.ask("position", moves, setup=SETUP, **dead)["ending"]["text"].startswith("White wins by 25.5")
+    assert "RE[W+25.5]" in go.save(moves, dead, setup=SETUP)
+    with pytest.raises(UserError, match="out of range"):
+        go.ask("position", moves, dead=[25])
+
+
+def test_a_new_game_has_its_size_handicap_komi_and_rules(go):
+    setup = {"size": 13, "komi": -3, "rules": "japanese", "handicap": 2}
+    record = go.ask("new", setup=setup)
+    assert (record["game"], record["setup"]) == ("go13", setup)
+    assert go.ask("position", record["nodes"], setup=setup)["toPlay"] == 1
+    (saved,) = sgf.parse(go.ask("save", **record)["text"].encode())
+    assert (saved.handicap, saved.setup, saved.komi, saved.rules) == (
+        2,
+        ((0, "D4"), (0, "K10")),
+        -3,
+        "japanese",
     )
-    assert noughts.ask("position", "a1 b1 a2 b2 c3 b3")["result"] == "O wins"
-    assert noughts.ask("position", "a1 b2 c1 b1 b3 a2 c2 c3 a3")["result"] == "A draw"
+    with pytest.raises(UserError, match="handicap on a 7x7 board must be 0, or from 2 to 4, not 5"):
+        go.ask("new", setup=setup | {"size": 7, "handicap": 5})
 
 
 def test_values_are_the_first_players_but_a_candidates_is_the_movers(noughts):
-    raw, *_, searched, chosen = noughts.ask("think", "a1 b1 a2 b2 c3", simulations=200, moving=True)
+    raw, *_, searched, chosen = noughts.ask("think", "a1 b1 a2 b2 c3", strength=200, moving=True)
     assert sum(share for _, share in raw["priors"]) == pytest.approx(1)
     assert (chosen["move"], searched["value"], searched["candidates"][0]["value"]) == ("b3", -1, 1)
 
@@ -204,7 +256,7 @@ def test_lambda_is_the_rollouts_share_of_the_value(go):
     """With this komi Black can at best draw, which rollouts show and an untrained network does not know."""
 
     def value(**search):
-        return go.ask("think", [], setup={"komi": 25}, simulations=300, **search)[-1]["value"]
+        return go.ask("think", [], setup=SETUP | {"komi": 25}, strength=300, **search)[-1]["value"]
 
     assert value(search="apv", lam=1) < value(search="apv", lam=0.3) < value(search="apv", lam=0) - 0.03
     assert abs(value(search="puct", lam=1)) < 0.1
@@ -213,12 +265,12 @@ def test_lambda_is_the_rollouts_share_of_the_value(go):
 
 
 def test_openings_vary(go):
-    assert len({go.ask("think", simulations=0, moving=True)[-1]["move"] for _ in range(12)}) > 1
+    assert len({go.ask("think", strength=0, moving=True)[-1]["move"] for _ in range(12)}) > 1
 
 
 @pytest.mark.parametrize(("moves", "passes"), [("C3 pass B2 pass", True), ("A1 C3 E5 pass", False)])
 def test_a_pass_is_answered_by_a_pass_only_if_that_wins(go, moves, passes):
-    assert (go.ask("think", moves, simulations=0, moving=True)[-1]["move"] == "pass") == passes
+    assert (go.ask("think", moves, strength=0, moving=True)[-1]["move"] == "pass") == passes
 
 
 def test_a_review_marks_the_move_that_lost(noughts, monkeypatch):
@@ -234,6 +286,18 @@ def test_a_review_marks_the_move_that_lost(noughts, monkeypatch):
     assert moves[5]["grade"] is None
 
 
+def test_a_review_is_the_same_each_time_even_if_it_is_resumed(untrained):
+    network = untrained(games.make("go", size=5))
+    moves = "C3 B2 D4 B4 C2 A3 D2 B3 C4 B5 C1 E5"
+    reviews = []
+    for _ in range(2):
+        with serving(network) as address, Client(address, network) as client:
+            reviews += [client.ask("review", moves), client.ask("review", moves)]
+            rest = client.ask("review", moves, reviewed=10)
+    assert reviews == [reviews[0]] * 4
+    assert rest == reviews[0][web_api.REVIEW_STRIDE :]
+
+
 def test_a_long_search_streams_blocks_nothing_and_stops_when_abandoned(go5, monkeypatch):
     monkeypatch.setattr(web_api, "MAX_SEARCHES", 1)
     steps = []
@@ -246,70 +310,111 @@ def test_a_long_search_streams_blocks_nothing_and_stops_when_abandoned(go5, monk
 
     monkeypatch.setattr(playing, "think", endless)
     with serving(go5) as address, Client(address, go5) as client:
-        with client.stream("POST", "api/think", json=client.body(simulations=1)) as response:
+        with client.stream("POST", "api/think", json=client.body(strength=1)) as response:
             lines = response.iter_lines()
             assert "priors" in next(lines) and "candidates" in next(lines)
             assert client.ask("position", "C3")["toPlay"] == 1
             with pytest.raises(UserError, match="running already"):
-                client.ask("think", simulations=0)
-        assert client.ask("think", simulations=0)
+                client.ask("think", strength=0)
+        assert client.ask("think", strength=0)
 
 
 def test_an_sgf_file_survives_opening_and_saving(go):
-    opened = go.upload(RECORD).json()
-    assert (opened["players"], opened["moves"][0]["comment"]) == (["<b>B</b>", "W"], "<img src=x>")
-    assert go.ask("position", [], setup=opened["setup"])["toPlay"] == 1
-    assert go.ask("position", opened["moves"][:1], setup=opened["setup"], next=1)["toPlay"] == 1
-    comments = [opened["comment"], *(move["comment"] or "" for move in opened["moves"])]
-    saved = go.ask("save", **opened | {"comments": comments})
-    assert saved["name"] == "go5.sgf"
+    record = go.record(RECORD)
+    root, first, *_ = record["nodes"]
+    assert (record["players"], first["comment"]) == (["<b>B</b>", "W"], "<img src=x>")
+    assert go.ask("position", [root, first], setup=record["setup"], next=1)["toPlay"] == 1
+    saved = go.ask("save", **record)
+    assert saved["suffix"] == ".sgf"
     assert sgf.parse(saved["text"].encode()) == sgf.parse(RECORD)
 
 
+def test_real_files_survive_opening_and_saving(go, outside_data):
+    for path in sorted((outside_data / "sgf").glob("*.sgf")):
+        record = go.record(path.read_bytes())
+        saved = go.ask("save", **record)["text"].encode()
+        assert sgf.parse(saved) == sgf.read(path), path.name
+        assert len(go.record(saved)["nodes"]) == len(record["nodes"]), path.name
+
+
 def test_a_record_may_go_on_after_two_passes_and_set_stones_midway(go):
-    opened = go.upload(b"(;SZ[5];B[];W[];B[cc];AW[aa];W[bb])").json()
-    assert "result" not in go.ask("position", opened["moves"][:2], setup=opened["setup"], next=0)
-    assert go.ask("position", opened["moves"], setup=opened["setup"])["cells"][0] == 2
-    assert len(go.ask("review", opened["moves"], setup=opened["setup"])) == 4
+    record = go.record(b"(;SZ[5];B[];W[];B[cc];AW[aa];W[bb])")
+    nodes, setup = record["nodes"], record["setup"]
+    assert "ending" not in go.ask("position", nodes[:3], setup=setup, next=0)
+    assert go.ask("position", nodes, setup=setup)["cells"][0] == 2
+    assert len(go.ask("review", nodes, setup=setup)) == 4
 
 
 def test_a_file_finds_the_network_that_plays_it(go, noughts):
-    second = noughts.upload(b"(;SZ[9];B[aa])" + RECORD + b"(;SZ[5])", number=2).json()
-    assert (second["source"], second["games"], len(second["moves"])) == (go.source, 3, 3)
+    opened = noughts.upload(b"(;SZ[19];B[aa])").json()
+    assert (opened["source"], opened["record"]["game"]) == (go.source, "go19")
+    assert go.upload(b"b2 a1", name="tictactoe-1.txt").json()["source"] == noughts.source
+    assert go.upload(noughts.save("b2 a1").encode(), name="x.txt").json()["source"] == noughts.source
+    assert go.upload(b"b2 a1", name="x.txt").json()["source"] == go.source
+
+
+def test_a_collection_is_listed_and_opens_at_its_first_good_game(go):
+    data = b"(;SZ[5];B[zz])(;SZ[5];B[aa];W[aa])" + RECORD
+    opened = go.upload(data).json()
+    assert (opened["number"], len(opened["skipped"])) == (3, 2)
+    assert opened["games"] == [
+        "unreadable: move 1: 'B[zz]' is not on a 5x5 board",
+        "2 moves",
+        "<b>B</b> – W · 3 moves · B+R",
+    ]
+    assert go.record(data, number=3) == opened["record"]
 
 
 @pytest.mark.parametrize(
-    ("data", "number", "message"),
+    ("data", "query", "message"),
     [
-        (b"(;SZ[9];B[aa])", 1, "a game of go9"),
-        (b"(;SZ[5];B[aa];W[aa])", 1, "move 2"),
-        (RECORD, 2, "no game 2"),
-        (RECORD, 0, "no game 0"),
-        (RECORD, "x", "whole number"),
-        (b"", 1, "no moves"),
-        (b"C3 hello", 1, "hello"),
+        (b"(;SZ[5];B[aa];W[aa])", {}, "move 2"),
+        (b"[hello]", {}, "no SGF game"),
+        (b"(;)" * 50_001 + b"[", {}, "limit of 50,000 games"),
+        (RECORD, {"number": 2}, "no game 2"),
+        (RECORD, {"number": 0}, "no game 0"),
+        (RECORD, {"number": "x"}, "whole number"),
+        (b"", {}, "no moves"),
+        (b"C3 hello", {}, "hello"),
+        (b"# game: othello\nd3", {}, "othello, which no network here plays"),
     ],
+    ids=lambda value: str(value)[:20],
 )
-def test_a_bad_file_is_explained(go, data, number, message):
-    response = go.upload(data, number=number)
+def test_a_bad_file_is_explained(go, data, query, message):
+    response = go.upload(data, **query)
     assert response.status_code == 400 and message in response.text
 
 
 def test_other_games_are_saved_and_opened_as_lists_of_moves(noughts):
-    saved = noughts.ask("save", "b2 a1")
-    assert saved == {"name": "tictactoe.txt", "text": "b2\na1\n"}
-    moves = noughts.upload(b"\xef\xbb\xbfB2\r\nA1 \r\n").json()["moves"]
-    assert moves == [{"move": "b2", "player": 0}, {"move": "a1", "player": 1}]
+    record = noughts.record(b"\xef\xbb\xbfB2\r\nA1 \r\n")
+    assert record["nodes"][1:] == [
+        {"parent": 0, "move": "b2", "player": 0},
+        {"parent": 1, "move": "a1", "player": 1},
+    ]
+    record["nodes"][2]["resigned"] = 0
+    record["nodes"].append({"parent": 1, "move": "c3", "player": 1})
+    text = noughts.ask("save", **record | {"players": ["[me]\nc1", ""]})["text"]
+    facts = "# game: tictactoe\n# first: [me] c1\n# result: O wins by resignation\n"
+    assert text == facts + "b2\na1\n# variation: b2 c3\n"
+    again = noughts.record(text.encode())
+    assert (again["tip"], again["nodes"][3], again["players"][0]) == (2, record["nodes"][3], "[me] c1")
+    assert play_moves(games.make("tictactoe"), text).moves == ["b2", "a1"]  # as `azero analyze` reads it
+    with pytest.raises(UserError, match="a game of tictactoe, not go9"):
+        play_moves(games.make("go"), text)
 
 
 def test_an_uploaded_table_loses_its_numbers(noughts):
-    opened = noughts.upload(b"number;move\r\n1;b2\r\n2;a1\r\n").json()
-    assert [each["move"] for each in opened["moves"]] == ["b2", "a1"]
+    record = noughts.record(b"number;move\r\n1;b2\r\n2;a1\r\n")
+    assert [each["move"] for each in record["nodes"][1:]] == ["b2", "a1"]
 
 
 def test_a_saved_game_has_its_result(go):
-    assert "RE[W+R]" in go.ask("save", "C3 D4", resigned=0)["text"]
-    assert "RE[B+17.5]" in go.ask("save", "C3 pass pass")["text"]
+    assert "RE[W+R]" in go.save("C3 D4", {"resigned": 0})
+    assert "RE[B+17.5]" in go.save("C3 pass pass")
+    record = go.record(RECORD)
+    (shortened,) = sgf.parse((text := go.ask("save", **record | {"tip": 1})["text"]).encode())
+    assert (len(shortened.moves), shortened.result) == (1, "")
+    assert "C[Result: B+R]" in text
 
 
 def test_a_run_that_is_still_training(go5, tmp_path):
@@ -317,7 +422,7 @@ def test_a_run_that_is_still_training(go5, tmp_path):
     with serving(tmp_path) as address, Client(address, tmp_path) as client:
 
         def games_of(name):
-            return client.ask("think", simulations=0, checkpoint=name)[0]["progress"]["games"]
+            return client.ask("think", strength=0, checkpoint=name)[0]["progress"]["games"]
 
         assert (games_of(None), games_of(first.stem)) == (200, 100)
         add_checkpoint(tmp_path, go5, 300)
@@ -333,7 +438,7 @@ def test_a_checkpoint_may_vanish_as_it_is_opened(go5, tmp_path, monkeypatch):
     doomed, _ = (add_checkpoint(tmp_path, go5, count) for count in (100, 200))
     api, find = ServeSettings(checkpoints=[str(tmp_path)]).make_api(), checkpoint.find
     monkeypatch.setattr(checkpoint, "find", lambda source: doomed.unlink(missing_ok=True) or find(source))
-    body = {"source": str(tmp_path), "checkpoint": doomed.stem, "moves": [], "simulations": 0}
+    body = {"source": str(tmp_path), "checkpoint": doomed.stem, "strength": 0}
     assert next(api.think(body))["progress"]["games"] == 200
 
 
@@ -347,3 +452,39 @@ def test_a_bad_name_stops_the_command_with_one_line(go5, capsys):
     with pytest.raises(SystemExit):
         main(["serve", str(go5), "nothing-here"])
     assert capsys.readouterr().err.startswith("azero: nothing-here is not a checkpoint")
+
+
+def test_game_options_and_a_handicap_are_for_the_first_shipped_network(go5, untrained, monkeypatch):
+    monkeypatch.setattr(checkpoint, "shipped", lambda: {"a": untrained(games.make("tictactoe")), "go9": go5})
+    settings = ServeSettings(handicap=3, game=games.GameSettings("auto", size=9, rules="japanese"))
+    first, other = (each["start"] for each in settings.make_api().sources()["sources"])
+    assert first["setup"] == {"size": 9, "komi": 0.5, "rules": "japanese", "handicap": 3}
+    assert (other["game"], other["setup"]) == ("tictactoe", None)
+
+
+@pytest.mark.parametrize(
+    ("game", "words", "message"),
+    [
+        ("hex", "game.size=5", "the network is for hex, not hex5"),
+        ("hex", "handicap=2", "handicap is for Go"),
+        ("go", "handicap=1", "must be 0, or from 2 to 9, not 1"),
+    ],
+)
+def test_a_network_that_does_not_fit_is_refused_at_the_start(untrained, capsys, game, words, message):
+    with pytest.raises(SystemExit):
+        main(["serve", str(untrained(games.make(game))), words, "port=0"])
+    assert message in capsys.readouterr().err
+
+
+def test_weights_that_do_not_fit_their_layers_are_refused_at_the_start(go5, tmp_path):
+    stored = checkpoint.read(go5)
+    stored.weights.popitem()
+    stored.write(path := tmp_path / "odd.safetensors")
+    with pytest.raises(UserError):
+        ServeSettings(checkpoint=str(path)).make_api()
+
+
+def test_the_server_says_when_it_is_compiling(go):
+    with event.trigger_event("numba:compile"):
+        assert go.get("api/sources").json()["compiled"] >= 0
+    assert go.get("api/sources").json()["compiled"] is None

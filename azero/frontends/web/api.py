@@ -1,6 +1,6 @@
 """What the page can ask. Each request carries its whole game, so tabs share nothing but the networks.
 
-Values sent to the page are the first player's, except a candidate's, which is the mover's.
+Values and leads sent to the page are the first player's, except a candidate's value, which is the mover's.
 """
 
 import random
@@ -10,16 +10,17 @@ from collections.abc import Generator, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, replace
 
-import numpy as np
-
 from azero.arena.agent import ALL_SYMMETRIES, Agent
 from azero.frontends import playing
-from azero.frontends.review import MISTAKE, review
+from azero.frontends.review import MISTAKE, MoveReview, review
+from azero.frontends.web import boards, files, records
+from azero.frontends.web.compiling import compiled_so_far
+from azero.frontends.web.fields import NOTHING, Json, take, take_index, take_list, take_player, take_text
 from azero.frontends.web.networks import Networks, Source
-from azero.frontends.web.records import NOTHING, Json, line_of, read_upload, take, take_player, take_texts
 from azero.search.player import Analysis, Budget
-from games import IllegalMove, Position, customs
+from games import Game, IllegalMove, Position, customs
 from games.errors import UserError
+from games.go.rule_sets import RULE_SETS
 
 STRENGTHS = {0: "Instinct", 16: "Casual", 100: "Club", 400: "Strong", 3_000: "Expert", 25_000: "Deep"}
 ANALYSIS_SIMULATIONS = 25_000
@@ -27,28 +28,31 @@ MAX_SIMULATIONS = 100_000
 MAX_SECONDS = 60  # of one search
 MAX_SEARCHES = 8  # at once
 CANDIDATES = 16
-REVIEW_STRIDE = 15  # moves reviewed between two updates
-REVIEW_SECONDS = 0.25  # the most for each move
+REVIEW_STRIDE = 8  # moves that are reviewed together
+MAX_REVIEW_SIMULATIONS = 5_000  # a limit in seconds would make one review differ from the next
 GRADES = {"blunder": 3 * MISTAKE, "mistake": MISTAKE}  # the least loss for each
 
 Stream = Generator[Json, None, None]
 
 
-def _flat(owners: np.ndarray | None) -> list[float] | None:
-    return None if owners is None else owners.astype(float).round(2).ravel().tolist()
-
-
 class Api:
     """Every method raises UserError on a bad request, and may run on any thread."""
 
-    def __init__(self, networks: Networks, seed: int | None = None) -> None:
+    def __init__(self, networks: Networks, seed: int | None = None, handicap: int = 0) -> None:
+        """A new game of Go has the `handicap`, unless the page asks for another."""
         if networks.search.simulations > MAX_SIMULATIONS:
             raise UserError(f"search.simulations must be at most {MAX_SIMULATIONS:,} for the page")
+        sources = networks.sources.values()
+        if handicap and not any(records.is_go(source.game) for source in sources):
+            raise UserError("handicap is for Go, which none of these networks plays")
         self.networks = networks
+        self._starts = {source.name: records.new_record(source.game, handicap) for source in sources}
+        self._review_budget = Budget(min(networks.search.simulations, MAX_REVIEW_SIMULATIONS))
         self._rng = random.Random(seed)
         self._searches = threading.Semaphore(MAX_SEARCHES)
 
     def sources(self) -> Json:
+        """What the server offers, and what it is doing. The page asks every second."""
         search = self.networks.search
         strengths = {search.simulations: "Custom"} | STRENGTHS
         return {
@@ -56,154 +60,172 @@ class Api:
                 {
                     "name": source.name,
                     "title": source.title,
-                    "game": source.game.label,
+                    "games": {game.label: game.rows for game in source.games},
+                    "start": self._starts[source.name],
+                    "ownership": source.ownership,
                     "checkpoints": [path.stem for path in source.checkpoints()],
                 }
                 for source in self.networks.sources.values()
             ],
             "strengths": [(name, count) for count, name in sorted(strengths.items())],
-            "simulations": dict.fromkeys(("play", "watch"), search.simulations)
+            "levels": [],
+            "strengthsAtStart": dict.fromkeys(("play", "watch"), search.simulations)
             | {"analyse": max(search.simulations, ANALYSIS_SIMULATIONS)},
+            "reviewSimulations": self._review_budget.simulations,
             "search": search.name,
             "lam": search.lam,
+            "rules": {name: rules.title for name, rules in RULE_SETS.items()},
+            "handicaps": records.MOST_STONES_BY_SIZE,
+            "compiled": compiled_so_far(),
         }
 
-    def game(self, body: Json) -> Json:
-        """How to draw a source's game. A short search compiles its rules, so that no move waits for that."""
-        game = self._source(body).game
+    def prepare(self, body: Json) -> Json:
+        """A short search loads the network and compiles its game, so that no move waits for that."""
         with self._agent(body) as agent:
-            start = game.start()
+            start = agent.game.start()
             playing.best_move(agent, start, agent.analyze(start, 2))
-            owned = agent.inference.shape.ownership
-        return {
-            "rows": game.rows,
-            "cols": game.cols,
-            "rowNames": game.row_names,
-            "colNames": game.col_names,
-            "players": game.player_names,
-            "look": playing.look_of(game),
-            "ownership": owned,
-        }
+        return {}
+
+    def new(self, body: Json) -> Json:
+        """The record of a game that is yet to be played, by the request's `setup`."""
+        handicap = take(body.get("setup") or {}, "handicap", int, NOTHING)
+        return records.new_record(self._game(body), handicap or 0)
 
     def position(self, body: Json) -> Json:
-        """The board after the moves, and then after as much of `line`, a continuation, as can be played."""
-        position, ahead = self._position(body), 0
-        for move in take_texts(body, "line"):
+        """The board after the `path`, and then after as much of `line`, a continuation, as can be played."""
+        position, ahead = self._line(body)[-1], 0
+        for move in take_list(body, "line", str)[: records.MAX_MOVES]:
             try:
                 position, ahead = position.play(move), ahead + 1
             except IllegalMove:
                 break
-        game = position.game
-        answer = {
-            "cells": position.cells().ravel().tolist(),
-            "toPlay": position.to_play,
-            "legal": [{"move": game.names[a], "clicks": game.clicks(a)} for a in position.legal_actions()],
-            "trail": [game.clicks(action) for action in position.actions[-ahead - 1 :]],
-            "ahead": ahead,
-            "diagram": repr(position) if game.draw else None,
-            "dead": (),
-        }
+        answer = boards.position_json(position, ahead)
         if position.over and not ahead:
-            with self._agent(body) as agent:
-                end = playing.ending(agent, position)
-            answer |= {
-                "result": end.text(game),
-                "value": end.value,
-                "dead": end.dead,
-                "ownership": _flat(end.owners),
-            }
+            answer["ending"] = boards.ending_json(position, self._ending(body, position, body))
         return answer
 
     def think(self, body: Json) -> Stream:
-        """The search as it goes. With `moving`, the last update's move is the one to play."""
-        position, simulations = self._position(body), take(body, "simulations", int)
+        """The search as it goes. With `moving`, the last update is the move to play."""
+        position, simulations = self._line(body)[-1], take(body, "strength", int)
         if not 0 <= simulations <= MAX_SIMULATIONS:
             raise UserError(f"a search may have from 0 to {MAX_SIMULATIONS:,} simulations")
         sign = 1 - 2 * position.to_play
         with self._slot(), self._agent(body) as agent:
-            (raw,) = agent.evaluate([position], ALL_SYMMETRIES)
-            yield {
-                "priors": sorted(raw.policy.items(), key=lambda pair: -pair[1]),
-                "ownership": _flat(raw.ownership),
-                "lead": None if raw.score is None else sign * raw.score,
-                "progress": agent.checkpoint.progress,
-                **self._update(raw, sign, 0),
-            }
+            (raw,) = agent.evaluate([customs.resumed(position)], ALL_SYMMETRIES)
+            priors = sorted(raw.policy.items(), key=lambda pair: -pair[1])
+            yield {"priors": priors, "progress": agent.checkpoint.progress, **_update(raw, sign, 0)}
             started = time.perf_counter()
             for analysis in playing.think(agent, position, Budget(simulations, seconds=MAX_SECONDS)):
-                yield self._update(analysis, sign, time.perf_counter() - started)
+                yield _update(analysis, sign, time.perf_counter() - started)
             if body.get("moving"):
                 yield {"move": playing.varied_move(agent, position, analysis, self._rng)}
 
-    @staticmethod
-    def _update(analysis: Analysis, sign: int, seconds: float) -> Json:
-        return {
-            "value": sign * analysis.value,
-            "candidates": [asdict(each) for each in analysis.candidates[:CANDIDATES]],
-            "simulations": analysis.simulations,
-            "seconds": seconds,
-        }
-
     def review(self, body: Json) -> Stream:
-        """One update for each move, with the values before and after it."""
-        line = line_of(self._source(body).game, body)
-        budget = Budget(self.networks.search.simulations, seconds=REVIEW_SECONDS)
-        with self._slot(), self._agent(body) as agent:
-            for start in range(0, len(line) - 1, REVIEW_STRIDE):
-                for move in review(agent, line[start : start + REVIEW_STRIDE + 1], budget):
-                    sign = 1 - 2 * move.player
-                    yield {
-                        "index": start + move.number - 1,
-                        "before": sign * (2 * move.best_win_rate - 1),
-                        "after": sign * (2 * move.win_rate - 1),
-                        "best": move.best,
-                        "loss": move.loss,
-                        "grade": next((name for name, least in GRADES.items() if move.loss >= least), None),
-                    }
+        """One update for each move after the first `reviewed`. The same game always gets the same review."""
+        line = self._line(body)
+        reviewed = take_index(body, "reviewed", len(line)) or 0
+        with self._slot():
+            for start in range(reviewed - reviewed % REVIEW_STRIDE, len(line) - 1, REVIEW_STRIDE):
+                with self._agent(body, repeatable=True) as agent:
+                    moves = review(agent, line[start : start + REVIEW_STRIDE + 1], self._review_budget)
+                yield from (_verdict(move, start) for move in moves)
 
     def open(self, data: bytes, query: Mapping[str, str]) -> Json:
-        """An uploaded game, with a source that plays it: the one in use if it does."""
-        in_use, number = self._source(dict(query)), query.get("number", "1")
-        if not number.isdecimal() or len(number) > 9:
+        """What `files.read` gives, and the source to play it: if possible, one that learned that board."""
+        number = query.get("number")
+        if number is not None and (not number.isdecimal() or len(number) > 9):
             raise UserError("a game's number is a whole number from 1 up")
-        label, record = read_upload(data, int(number), in_use.game)
-        for source in (in_use, *self.networks.sources.values()):
-            if source.game.label == label:
-                return record | {"source": source.name}
-        raise UserError(
-            f"the file is a game of {label}, and this server has no such board; start one with game.size"
-        )
+        sources = [self._source(dict(query)), *self.networks.sources.values()]
+        offered = [game for source in sources for game in source.games]
+        offered.sort(key=lambda game: game.label != query.get("game"))  # the one on the board comes first
+        opened = files.read(data, query.get("name", ""), None if number is None else int(number), offered)
+        label = opened["record"]["game"]
+        able = [source for source in sources if any(game.label == label for game in source.games)]
+        best = next((source for source in able if source.game.label == label), able[0])
+        return opened | {"source": best.name}
 
     def save(self, body: Json) -> Json:
-        position, result = self._position(body), take(body, "result", str, NOTHING) or ""
-        if (loser := take_player(body, "resigned")) is not None:
-            result = customs.resignation(loser).result
-        elif position.over and not result:
-            with self._agent(body) as agent:
-                result = playing.ending(agent, position).result
-        first, second, *_ = *take_texts(body, "players"), "", ""
-        comments = dict(enumerate(take_texts(body, "comments")))
-        suffix, data = customs.saved(position, names=(first, second), result=result, comments=comments)
-        return {"name": position.game.label + suffix, "text": data.decode()}
+        """The request's whole record as a file. A result that is not the main line's becomes a comment."""
+        game = self._game(body)
+        tree = records.tree_in(body, game)
+        results = [_stated_result(node, game) for node in body["nodes"]]
+        result, results[tree.tip] = results[tree.tip], ""
+        last = records.positions(game, [tree.nodes[index] for index in tree.path(tree.tip)])[-1]
+        if not result and last.over and records.is_go(game):
+            result = self._ending(body, last, body["nodes"][tree.tip]).result
+        tree.facts = replace(tree.facts, result=result)
+        for index, other in enumerate(results):
+            if other:
+                comment = f"{tree.nodes[index].comment}\nResult: {other}".strip()
+                tree.nodes[index] = replace(tree.nodes[index], comment=comment)
+        return files.write(tree, game)
 
     def _source(self, body: Json) -> Source:
         return self.networks.source(take(body, "source", str))
 
-    def _position(self, body: Json) -> Position:
-        return line_of(self._source(body).game, body)[-1]
+    def _game(self, body: Json) -> Game:
+        source = self._source(body)
+        game = records.game_of(body, source.game)
+        if all(game.label != each.label for each in source.games):
+            raise UserError(f"{source.title} does not play {game.label}")
+        return game
 
-    def _agent(self, body: Json) -> AbstractContextManager[Agent]:
+    def _line(self, body: Json) -> list[Position]:
+        return records.line_in(body, self._game(body))
+
+    def _ending(self, body: Json, position: Position, node: Json) -> customs.Ending:
+        """The `dead` of `node`, if it has any, are the cells that the person agreed."""
+        agreed = None if node.get("dead") is None else take_list(node, "dead", int)
+        if not all(0 <= cell < position.game.area for cell in agreed or ()):
+            raise UserError("the request's 'dead' is out of range")
+        with self._agent(body) as agent:
+            return customs.ending(playing.judge(agent), position, agreed)
+
+    def _agent(self, body: Json, repeatable: bool = False) -> AbstractContextManager[Agent]:
         search = self.networks.search
-        search = replace(search, name=take(body, "search", str, NOTHING) or search.name)
+        search = replace(search, name=take_text(body, "search") or search.name)
         if search.name == "apv" and (lam := take(body, "lam", int, float, NOTHING)) is not None:
             search = replace(search, lam=lam)
-        return self.networks.borrow(self._source(body), take(body, "checkpoint", str, NOTHING), search)
+        stem = take(body, "checkpoint", str, NOTHING)
+        return self.networks.borrow(self._source(body), stem, self._game(body), search, repeatable)
 
     @contextmanager
     def _slot(self) -> Iterator[None]:
         if not self._searches.acquire(timeout=2):  # an abandoned search ends well within that
-            raise UserError(f"{MAX_SEARCHES} searches are running already; try again when one has ended")
+            raise UserError(f"{MAX_SEARCHES} searches are running already")
         try:
             yield
         finally:
             self._searches.release()
+
+
+def _update(analysis: Analysis, sign: int, seconds: float) -> Json:
+    """The win rate, the lead and the ownership travel together, so that they are of one search."""
+    return {
+        "value": sign * analysis.value,
+        "lead": None if analysis.score is None else sign * analysis.score,
+        "ownership": boards.flat(analysis.ownership),
+        "candidates": [asdict(each) for each in analysis.candidates[:CANDIDATES]],
+        "simulations": analysis.simulations,
+        "seconds": seconds,
+    }
+
+
+def _verdict(move: MoveReview, earlier: int) -> Json:
+    sign = 1 - 2 * move.player
+    return {
+        "index": earlier + move.number - 1,
+        "before": sign * (2 * move.best_win_rate - 1),
+        "after": sign * (2 * move.win_rate - 1),
+        "best": move.best,
+        "loss": move.loss,
+        "grade": next((name for name, least in GRADES.items() if move.loss >= least), None),
+    }
+
+
+def _stated_result(node: Json, game: Game) -> str:
+    """What a file recorded there, or a resignation."""
+    if (loser := take_player(node, "resigned")) is None:
+        return take_text(node, "result")
+    ending = customs.resignation(loser)
+    return ending.result if records.is_go(game) else ending.text(game)

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from azero.arena.agent import Agent
+from azero.frontends.web.records import GO_SIZES, is_go
 from azero.network import checkpoint
 from azero.search.settings import SearchSettings
-from games import Game
+from games import Game, go
 from games.errors import UserError
 from games.paths import user_path
 
@@ -24,7 +25,12 @@ class Source:
     title: str
     path: Path
     is_run: bool
-    game: Game
+    games: tuple[Game, ...]  # its own, then any other size that it can play
+    ownership: bool  # it predicts who will own each cell
+
+    @property
+    def game(self) -> Game:
+        return self.games[0]
 
     def checkpoints(self) -> list[Path]:
         """Oldest first. A run that is training adds to them, and thins them."""
@@ -39,9 +45,18 @@ class Source:
 
 @dataclass
 class _Loaded:
-    file: tuple[Path, int]  # with its time of change, since a new run may reuse a name
+    key: tuple[Path, int, str, bool]  # its file and time of change, its board, and whether it is repeatable
     agent: Agent
     search: SearchSettings
+
+
+def _other_sizes(game: Game) -> list[Game]:
+    if not is_go(game):
+        return []
+    komi, sizes = game.options["komi"], (size for size in GO_SIZES if size != game.rows)
+    return [
+        go.make(**{**game.options, "size": size, "komi": komi * (abs(komi) <= size**2)}) for size in sizes
+    ]
 
 
 class Networks:
@@ -51,10 +66,14 @@ class Networks:
         self,
         names: Sequence[str],
         search: SearchSettings,
-        open_game: Callable[[Path], Game],
-        open_agent: Callable[[Path], Agent],
+        open_game: Callable[[str, Path], Game],
+        open_agent: Callable[[str, Path, bool], Agent],
     ) -> None:
-        """`open_agent` makes an agent with the settings `search`. Raises UserError if a name is bad."""
+        """Both functions take a source's name and one of its files. `open_agent` makes an agent with the
+        settings `search`, and with a fixed seed if its flag is set.
+
+        Raises UserError if a name is bad, or if its network does not fit its game.
+        """
         self.search, self._open_agent = search, open_agent
         self._idle: list[_Loaded] = []  # the last used comes last
         self._lock = threading.Lock()
@@ -64,8 +83,18 @@ class Networks:
         paths = {name: folders[name] if checkpoint.in_run(folders[name]) else found[name] for name in found}
         titles = [path.name.removesuffix(checkpoint.SUFFIX) for path in paths.values()]
         for (name, path), title in zip(paths.items(), titles, strict=True):
-            short = title if titles.count(title) == 1 else name
-            self.sources[name] = Source(name, short, path, path.is_dir(), open_game(found[name]))
+            stored = checkpoint.read(found[name])
+            game = stored.matching_game(open_game(name, found[name]))
+            self.sources[name] = source = Source(
+                name=name,
+                title=title if titles.count(title) == 1 else name,
+                path=path,
+                is_run=path.is_dir(),
+                games=(game, *filter(stored.suits, _other_sizes(game))),
+                ownership=stored.shape(game).ownership,
+            )
+            if name not in checkpoint.shipped():  # only loading them shows that the weights fit
+                self._idle.append(self._take(source, found[name], game, repeatable=False))
 
     def source(self, name: str) -> Source:
         if name not in self.sources:
@@ -73,13 +102,18 @@ class Networks:
         return self.sources[name]
 
     @contextmanager
-    def borrow(self, source: Source, stem: str | None, search: SearchSettings) -> Iterator[Agent]:
-        """An agent that no other thread has, for the checkpoint nearest to `stem`."""
+    def borrow(
+        self, source: Source, stem: str | None, game: Game, search: SearchSettings, repeatable: bool = False
+    ) -> Iterator[Agent]:
+        """An agent that no other thread has, for the checkpoint nearest to `stem`.
+
+        A `repeatable` one starts afresh, and gives the same answers to the same questions.
+        """
         try:
-            loaded = self._take(source.nearest(stem))
+            loaded = self._take(source, source.nearest(stem), game, repeatable)
         except FileNotFoundError:  # thinned away since it was listed
-            loaded = self._take(source.nearest(stem))
-        if loaded.search != search:
+            loaded = self._take(source, source.nearest(stem), game, repeatable)
+        if repeatable or loaded.search != search:
             loaded.agent.configure(search)
             loaded.search = search
         try:
@@ -88,14 +122,16 @@ class Networks:
             with self._lock:
                 self._idle = [*self._idle, loaded][-IDLE_AGENTS:]
 
-    def _take(self, path: Path) -> _Loaded:
-        file = (path, path.stat().st_mtime_ns)
+    def _take(self, source: Source, path: Path, game: Game, repeatable: bool) -> _Loaded:
+        key = (path, path.stat().st_mtime_ns, game.label, repeatable)  # a new run may reuse a file's name
         with self._lock:
             for index in reversed(range(len(self._idle))):
-                if self._idle[index].file == file:
+                if self._idle[index].key == key:
                     return self._idle.pop(index)
         try:
-            return _Loaded(file, self._open_agent(path), self.search)
+            agent = self._open_agent(source.name, path, repeatable)
         except UserError:
             path.stat()  # if the cause is that the file has just gone, say so
             raise
+        agent.switch_to(game)
+        return _Loaded(key, agent, self.search)

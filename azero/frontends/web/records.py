@@ -1,113 +1,139 @@
-"""Games as the page holds them: JSON with `moves`, and for a game from an SGF file its `setup`."""
+"""Games as the page holds them: see static/record.js. For Go, a `setup` gives the size, komi and rules."""
 
+from dataclasses import replace
 from functools import reduce
-from itertools import islice
-from typing import Any
 
-from azero.frontends.move_lists import MAX_LIST_BYTES, play_moves, play_numbered
-from games import Game, Position
+from azero.frontends.move_lists import play_numbered
+from azero.frontends.web.fields import NOTHING, Json, take, take_index, take_list, take_player, take_text
+from games import Game, Position, go
 from games.errors import UserError
-from games.go import GoPosition
-from games.go.record import Record
-from games.go.sgf_reader import decode, games_in
+from games.go.board import MAX_SIZE
+from games.go.game_tree import GameTree, Node, folded
+from games.go.record import Record, handicap_points
+from games.go.rule_sets import DEFAULT
+from games.go.sgf_reader import INFO, MAX_TREE_NODES
 from games.go.sgf_syntax import MAX_NODES
 
-Json = dict[str, Any]
 MAX_MOVES = MAX_NODES
-NOTHING = type(None)
+GO_SIZES = range(3, MAX_SIZE + 1)
+MOST_STONES_BY_SIZE = {size: max(len(handicap_points(size, n)) for n in range(10)) for size in GO_SIZES}
 
 
-def take(body: Any, name: str, *kinds: type) -> Any:
-    """A field of a request. Raises UserError unless it is of one of these kinds."""
-    if not isinstance(body, dict) or type(body.get(name)) not in kinds:
-        raise UserError(f"the request's {name!r} is missing or of the wrong kind")
-    return body.get(name)
+def is_go(game: Game) -> bool:
+    return game.position_class is go.GoPosition
 
 
-def take_texts(body: Json, name: str) -> list[str]:
-    texts: list[str] = take(body, name, list, NOTHING) or []
-    if len(texts) > MAX_MOVES + 1 or not all(isinstance(text, str) for text in texts):
-        raise UserError(f"the request's {name!r} is not a short list of texts")
-    return texts
+def new_record(game: Game, handicap: int = 0) -> Json:
+    """A game with no moves yet. Raises UserError."""
+    if not is_go(game):
+        return as_json(GameTree(Record()), game)
+    stones = tuple((0, point) for point in handicap_points(game.rows, handicap))
+    if len(stones) != handicap:
+        most = MOST_STONES_BY_SIZE[game.rows]
+        allowed = f"0, or from 2 to {most}" if most else "0"
+        raise UserError(f"the handicap on a {game.rows}x{game.rows} board must be {allowed}, not {handicap}")
+    root = Node(edits=stones, turn=1 if stones else None)
+    return as_json(GameTree(replace(facts_of(game), handicap=handicap), [root]), game)
 
 
-def take_player(body: Any, name: str) -> int | None:
-    player: int | None = take(body, name, int, NOTHING)
-    if player not in (0, 1, None):
-        raise UserError(f"the request's {name!r} is not a player")
-    return player
-
-
-def _stones(body: Json, name: str) -> tuple[Any, ...]:
-    stones = take(body, name, list, NOTHING) or []
-    return tuple((take_player(stone, "player"), take(stone, "point", str)) for stone in stones)
-
-
-def _stones_json(stones: tuple[tuple[int | None, str], ...]) -> list[Json]:
-    return [{"player": player, "point": point} for player, point in stones]
-
-
-def line_of(game: Game, body: Json) -> list[Position]:
-    """Every position of the request's game. Its `next` says who moves after them, where a record does."""
-    moves = take(body, "moves", list)
-    if len(moves) > max(MAX_MOVES, game.max_length):
-        raise UserError(f"a game may have at most {MAX_MOVES:,} moves")
-    names = [take(move, "move", str) for move in moves]
-    if (setup := take(body, "setup", dict, NOTHING)) is None:
-        return reduce(play_numbered, names, game.start()).line()
-    if not isinstance(game.start(), GoPosition):
-        raise UserError(f"SGF records are for Go, not {game.label}")
-    mover = take_player(body, "next")
-    line = Record(
-        size=game.rows,
-        komi=take(setup, "komi", int, float),
-        setup=_stones(setup, "stones"),
-        moves=tuple(
-            (take_player(move, "player") or 0, name) for move, name in zip(moves, names, strict=True)
-        ),
-        edits={number: edits for number, move in enumerate(moves, 1) if (edits := _stones(move, "edits"))},
-        next_player=take_player(setup, "first") if mover is None and not moves else mover,
-        info={"RU": take(setup, "rules", str, NOTHING) or str(game.options.get("rules", ""))},
-    ).positions()
-    # A record may go on after two passes.
-    return [*line[:-1], line[-1] if mover is None else line[-1].with_mover(mover)]
-
-
-def read_upload(data: bytes, number: int, game: Game) -> tuple[str, Json]:
-    """Game `number` of an SGF file, or a list of moves in `game`, with the label of the game that it is."""
-    if b"[" not in data:
-        if len(data) > MAX_LIST_BYTES:
-            raise UserError(f"the limit on a list of moves is {MAX_LIST_BYTES >> 20} MB")
-        line = play_moves(game, decode(data)).line()
-        if len(line) < 2:
-            raise UserError("the file holds no moves")
-        moves = [{"move": name, "player": at.to_play} for at, name in zip(line, line[-1].moves, strict=False)]
-        return game.label, {"games": 1, "moves": moves}
-    found = games_in(data)
-    record = next(islice(found, max(0, number - 1), None), None)
-    if record is None or number < 1:
-        raise UserError(f"the file has no game {number}")
-    if isinstance(record, UserError):
-        raise record
-    first = record.positions()[0]
-    return first.game.label, {
-        "games": number + sum(1 for _ in found),
-        "setup": {
-            "komi": first.komi,
-            "rules": record.rules,
-            "stones": _stones_json(record.setup),
-            "first": first.to_play,
-        },
-        "moves": [
-            {
-                "move": name,
-                "player": player,
-                "comment": record.comments.get(count),
-                "edits": _stones_json(record.edits.get(count, ())),
-            }
-            for count, (player, name) in enumerate(record.moves, 1)
-        ],
-        "players": record.names,
-        "comment": record.comments.get(0, ""),
-        "result": record.result,
+def as_json(tree: GameTree, game: Game) -> Json:
+    """`game` gives the rules, where the tree does not."""
+    facts = tree.facts
+    nodes = [_node_json(node, parent) for node, parent in zip(tree.nodes, tree.parents, strict=True)]
+    if facts.result:
+        nodes[tree.tip]["result"] = facts.result
+    setup = {
+        "size": facts.size,
+        "komi": facts.komi,
+        "rules": facts.rules or game.options.get("rules", DEFAULT),
+        "handicap": facts.handicap,
     }
+    return {
+        "game": game.label,
+        "setup": setup if is_go(game) else None,
+        "players": facts.names,
+        "info": facts.info,
+        "nodes": nodes,
+        "tip": tree.tip,
+    }
+
+
+def _node_json(node: Node, parent: int | None) -> Json:
+    player, move = node.move or (None, None)
+    fields = {
+        "parent": parent,
+        "move": move,
+        "player": player,
+        "edits": [{"player": owner, "point": point} for owner, point in node.edits] or None,
+        "turn": node.turn,
+        "comment": node.comment or None,
+        "marks": [{"point": point, "mark": mark} for point, mark in node.marks] or None,
+        "kept": node.kept or None,
+    }
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _node(fields: Json) -> Node:
+    move, kept = take(fields, "move", str, NOTHING), take(fields, "kept", dict, NOTHING) or {}
+    edits, marks = take_list(fields, "edits", dict), take_list(fields, "marks", dict)
+    return Node(
+        move=None if move is None else (take_player(fields, "player") or 0, move),
+        edits=tuple((take_player(each, "player"), take(each, "point", str)) for each in edits),
+        turn=take_player(fields, "turn"),
+        comment=take_text(fields, "comment"),
+        marks=tuple((take(each, "point", str), take(each, "mark", str)) for each in marks),
+        kept={name: take_list(kept, name, str) for name in kept},
+    )
+
+
+def game_of(body: Json, usual: Game) -> Game:
+    """The game that a request's `setup` asks for, or else the `usual` one."""
+    if (setup := take(body, "setup", dict, NOTHING)) is None:
+        return usual
+    if not is_go(usual):
+        raise UserError(f"a size, komi and rules are for Go, not {usual.label}")
+    return go.make(take(setup, "size", int), take(setup, "komi", int, float), take(setup, "rules", str))
+
+
+def facts_of(game: Game) -> Record:
+    """For Go, its size, komi and rules."""
+    rules = game.options.get("rules", DEFAULT)
+    return Record(size=game.rows, komi=game.options["komi"]).under(rules) if is_go(game) else Record()
+
+
+def tree_in(body: Json, game: Game) -> GameTree:
+    """The whole of a request's record, less its result."""
+    nodes = take_list(body, "nodes", dict)
+    if not 0 < len(nodes) <= 2 * MAX_TREE_NODES:
+        raise UserError(f"a game must have from 1 to {2 * MAX_TREE_NODES:,} nodes")
+    first, second, *_ = *take_list(body, "players", str), "", ""
+    info = take(body, "info", dict, NOTHING) or {}
+    facts = replace(
+        facts_of(game),
+        names=(first, second),
+        handicap=take_index(body.get("setup") or {}, "handicap", 1000) or 0,
+        info={name: take_text(info, name) for name in INFO},
+    )
+    tree = GameTree(facts, [_node(nodes[0])], tip=take_index(body, "tip", len(nodes)) or 0)
+    for index, fields in enumerate(nodes[1:], 1):
+        tree.add(take_index(fields, "parent", index) or 0, _node(fields))
+    return tree
+
+
+def line_in(body: Json, game: Game) -> list[Position]:
+    """Every position along the request's `path` of nodes. Its `next` says who moves then, if known."""
+    return positions(game, [_node(each) for each in take_list(body, "path", dict)], take_player(body, "next"))
+
+
+def positions(game: Game, path: list[Node], mover: int | None = None) -> list[Position]:
+    """The position before each move, then the last one. Raises UserError."""
+    fields = folded(path)
+    if len(fields["moves"]) > (most := max(MAX_MOVES, game.max_length)):
+        raise UserError(f"a game may have at most {most:,} moves")
+    if not is_go(game):
+        return reduce(play_numbered, (name for _, name in fields["moves"]), game.start()).line()
+    *earlier, last = replace(facts_of(game), **fields).positions()
+    return [
+        *earlier,
+        last if mover is None else last.with_mover(mover),
+    ]  # a record may go on after two passes

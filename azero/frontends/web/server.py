@@ -21,11 +21,12 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from azero.frontends.web.api import Api, Stream
-from azero.frontends.web.records import Json
+from azero.frontends.web.fields import Json
 from games.errors import UserError
 
 LOOPBACK = "127.0.0.1"
-MAX_BODY = 8 << 20
+MAX_UPLOAD = 8 << 20
+MAX_JSON = 8 * MAX_UPLOAD  # a game is larger as JSON than in its file
 OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")  # any port, so that a tunnel works
 # Stated here because Windows takes them from its registry, where .js is often plain text.
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -52,18 +53,18 @@ class OwnPageOnly:
         await (self.app if own else refusal)(scope, receive, send)
 
 
-async def _body(request: Request) -> bytes:
+async def _body(request: Request, limit: int) -> bytes:
     data = bytearray()
     async for chunk in request.stream():
         data += chunk
-        if len(data) > MAX_BODY:
-            raise HTTPException(413, f"the limit on an upload is {MAX_BODY >> 20} MB")
+        if len(data) > limit:
+            raise HTTPException(413, f"it is over the limit of {limit >> 20} MB")
     return bytes(data)
 
 
 async def _json(request: Request) -> Any:
     try:
-        body = json.loads(await _body(request))
+        body = json.loads(await _body(request, MAX_JSON))
         json.dumps(body, ensure_ascii=False).encode()  # JSON can spell half a character, which is not text
         return body
     except (ValueError, RecursionError):
@@ -78,7 +79,7 @@ def _answering(method: Callable[[Json], Json]) -> Endpoint:
 
 
 def _streaming(method: Callable[[Json], Stream], stopping: Callable[[], bool]) -> Endpoint:
-    """One JSON object a line. The work stops when the page stops listening."""
+    """One JSON object a line, and last `done` or an `error`. The work stops when the page stops listening."""
 
     def lines(body: Json) -> Generator[str, None, None]:
         try:
@@ -86,6 +87,7 @@ def _streaming(method: Callable[[Json], Stream], stopping: Callable[[], bool]) -
                 if stopping():
                     raise UserError("the server has been stopped")
                 yield json.dumps(update) + "\n"
+            yield json.dumps({"done": True}) + "\n"
         except (UserError, OSError) as error:
             yield json.dumps({"error": str(error)}) + "\n"
 
@@ -110,14 +112,15 @@ def make_app(api: Api, stopping: Callable[[], bool]) -> Starlette:
         return JSONResponse(api.sources())
 
     async def upload(request: Request) -> Response:
-        return JSONResponse(await run_in_threadpool(api.open, await _body(request), request.query_params))
+        data = await _body(request, MAX_UPLOAD)
+        return JSONResponse(await run_in_threadpool(api.open, data, request.query_params))
 
     async def refuse(request: Request, error: Exception) -> Response:
         return PlainTextResponse(str(error).encode(errors="replace"), 400)
 
     posted = {
         "open": upload,
-        **{method.__name__: _answering(method) for method in (api.game, api.position, api.save)},
+        **{method.__name__: _answering(method) for method in (api.prepare, api.new, api.position, api.save)},
         **{method.__name__: _streaming(method, stopping) for method in (api.think, api.review)},
     }
     page = [

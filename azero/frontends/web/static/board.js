@@ -11,6 +11,13 @@ const COLOURS = {
   yellow: ["#fbc92b", "#17191d"],
 };
 
+const SHAPES = {
+  triangle: "M0 -30L26 15H-26Z",
+  square: "M-22 -22H22V22H-22Z",
+  circle: "M-28 0a28 28 0 0 0 56 0a28 28 0 0 0 -56 0",
+  cross: "M-21 -21L21 21M21 -21L-21 21",
+};
+
 /** Each player's colour and one that shows on it. A player who is named after a colour gets it. */
 function colours(game) {
   const named = game.players.map((name) => name.toLowerCase());
@@ -42,14 +49,15 @@ export class Board {
     this.element = element;
   }
 
-  /** Draw the empty board of `game`. */
-  lay(game) {
+  /** Draw the empty board of `game`, upside down if it is `turned`. */
+  lay(game, turned) {
     this.game = game;
+    this.turned = turned;
     this.shown = null;
     this.lettered = game.players.every((name) => name.length === 1); // such as X and O
     const { rows, cols, look } = game;
     const hexagons = look === "hexagons";
-    const [right, bottom] = this.point(rows - 1, cols - 1);
+    const [right, bottom] = turned ? this.point(0, 0) : this.point(rows - 1, cols - 1);
     const [side, top] = hexagons ? [135, 125] : look === "intersections" ? [92, 92] : [100, 100];
     const frame = { x: -side, y: -top, width: right + 2 * side, height: bottom + 2 * top };
     const cells = range(rows * cols);
@@ -63,7 +71,7 @@ export class Board {
     this.element.setAttribute("viewBox", Object.values(frame).join(" "));
     this.element.setAttribute("class", look);
     this.layers = Object.fromEntries(
-      ["under", "pieces", "owners", "marks", "pointer"].map((n) => [n, svg("g", { class: n })]),
+      ["under", "pieces", "owners", "notes", "marks", "pointer"].map((n) => [n, svg("g", { class: n })]),
     );
     fill(
       this.element,
@@ -92,6 +100,7 @@ export class Board {
   }
 
   point(row, col) {
+    if (this.turned) [row, col] = [this.game.rows - 1 - row, this.game.cols - 1 - col];
     return this.game.look === "hexagons"
       ? [STEP * (col + row / 2), 1.5 * HEX_RADIUS * row]
       : [STEP * col, STEP * row];
@@ -99,6 +108,13 @@ export class Board {
 
   place(cell) {
     return [Math.floor(cell / this.game.cols), cell % this.game.cols];
+  }
+
+  cellNamed(name) {
+    const { rows, cols, rowNames, colNames } = this.game;
+    return range(rows * cols).find(
+      (cell) => colNames[cell % cols] + rowNames[Math.floor(cell / cols)] === name,
+    );
   }
 
   centre(cell) {
@@ -211,7 +227,8 @@ export class Board {
   }
 
   /** Show a position. `numbered` labels its last so many moves, and `grade` colours the last one's ring. */
-  showPosition({ cells, trail, dead }, numbered, grade) {
+  showPosition({ cells, trail, ending }, numbered, grade) {
+    const dead = ending?.dead ?? [];
     const last = trail.at(-1) ?? [];
     const numbers = new Map(
       trail.slice(trail.length - numbered).map((clicks, index) => [clicks.at(-1), index + 1]),
@@ -228,7 +245,7 @@ export class Board {
         const ring =
           latest &&
           svg("circle", {
-            class: `latest ${grade ?? ""}`,
+            class: `latest ${grade || ""}`,
             r: this.game.look === "lattice" ? 5 : this.lettered ? 43 : 21,
           });
         return this.piece(
@@ -262,6 +279,22 @@ export class Board {
         });
       }),
     );
+  }
+
+  /** Each note is a `branch` of the record or a file's `mark`, on a `cell`. `line` is the cells that won. */
+  showNotes(notes, cells, line) {
+    const drawing = ({ mark, branch }) => {
+      if (branch) return svg("circle", { class: "branch", r: 47 });
+      if (Object.hasOwn(SHAPES, mark)) return svg("path", { d: SHAPES[mark] });
+      return svg("text", { class: mark.length > 2 && "long" }, mark.slice(0, 5));
+    };
+    refill(this.layers.notes, [notes, cells, line], () => [
+      notes.map((note) =>
+        svg("g", { class: `note on${cells[note.cell]}`, ...this.at(note.cell) }, drawing(note)),
+      ),
+      line.length > 0 &&
+        svg("polyline", { class: "winning", points: line.map((cell) => this.centre(cell)).join(" ") }),
+    ]);
   }
 
   /** Label moves, the first on top. Each has `clicks`, a `colour`, an `opacity`, a `size` and up to two lines of text. */

@@ -9,7 +9,7 @@ function filled(element, attributes, children) {
     else if (name.startsWith("on")) element[name] = value;
     else if (value !== false && value != null) element.setAttribute(name, value);
   }
-  element.append(...present(children));
+  for (const child of present(children)) element.append(child);
   return element;
 }
 
@@ -19,7 +19,11 @@ export const html = (tag, attributes = {}, ...children) =>
   filled(document.createElement(tag), attributes, children);
 export const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-export const fill = (element, ...children) => element.replaceChildren(...present(children));
+
+export function fill(element, ...children) {
+  element.replaceChildren();
+  filled(element, {}, children);
+}
 
 const drawn = new WeakMap();
 
@@ -38,7 +42,13 @@ export function say(element, text) {
   element.hidden = !text;
 }
 
+/** Unlike a disabled button, this one keeps the focus. Its handler must check for itself. */
+export const enable = (button, usable) => button.setAttribute("aria-disabled", !usable);
+
+export const options = (pairs) => pairs.map(([value, text]) => html("option", { value }, text));
+
 export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
 export const winRate = (value) => (1 + value) / 2;
 export const brief = new Intl.NumberFormat("en", { notation: "compact" }).format;
 export const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 }).format;
+export const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;

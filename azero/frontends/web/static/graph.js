@@ -1,20 +1,22 @@
-// The first player's win rate over the game.
+// The first player's win rate along a line of nodes.
 
 import { refill, svg, winRate } from "./dom.js";
 
 const [WIDTH, HEIGHT, MARGIN, FEWEST_MOVES] = [320, 96, 8, 20];
 
-const stride = (record) => (WIDTH - 2 * MARGIN) / Math.max(FEWEST_MOVES, record.moves.length);
+const stride = (count) => (WIDTH - 2 * MARGIN) / Math.max(FEWEST_MOVES, count - 1);
 
-export function drawGraph(element, record, at, players) {
-  const grades = record.moves.map((move) => move.grade);
-  refill(element, [record.values, grades, at, players], () => {
-    const x = (index) => MARGIN + index * stride(record);
-    const y = (index) => HEIGHT - MARGIN - (HEIGHT - 2 * MARGIN) * winRate(record.values[index]);
-    const known = record.values.flatMap((value, index) => (value == null ? [] : [index]));
+/** `at` is the index among `nodes` of the one on the board. */
+export function drawGraph(element, nodes, at, players) {
+  const values = nodes.map((node) => node.estimate?.value);
+  const grades = nodes.map((node) => node.verdict?.grade);
+  refill(element, [values, grades, at, players], () => {
+    const x = (index) => MARGIN + index * stride(nodes.length);
+    const y = (index) => HEIGHT - MARGIN - (HEIGHT - 2 * MARGIN) * winRate(values[index]);
+    const known = values.flatMap((value, index) => (value == null ? [] : [index]));
     const points = known.map((index) => [x(index), y(index)]).join(" ");
     const dot = (index, grade) =>
-      known.includes(index) && svg("circle", { class: grade, cx: x(index), cy: y(index), r: 4 });
+      values[index] != null && svg("circle", { class: grade, cx: x(index), cy: y(index), r: 4 });
     return [
       svg("line", { class: "even", x2: WIDTH, y1: HEIGHT / 2, y2: HEIGHT / 2 }),
       svg("text", { x: 6, y: 13 }, players[0]),
@@ -28,13 +30,14 @@ export function drawGraph(element, record, at, players) {
       ],
       at > 0 && svg("line", { class: "now", x1: x(at), x2: x(at), y2: HEIGHT }),
       dot(at),
-      grades.map((grade, index) => grade && dot(index + 1, grade)),
+      grades.map((grade, index) => grade && dot(index, grade)),
     ];
   });
 }
 
-/** The number of moves at the point of the graph that `event` is over. */
-export function movesAt(element, record, event) {
+/** The index, in a graph of `count` nodes, of the one that `event` is over. */
+export function stepsAt(element, count, event) {
   const { left, width } = element.getBoundingClientRect();
-  return Math.round((((event.clientX - left) / width) * WIDTH - MARGIN) / stride(record));
+  const steps = Math.round((((event.clientX - left) / width) * WIDTH - MARGIN) / stride(count));
+  return Math.max(0, Math.min(count - 1, steps));
 }

@@ -1,52 +1,82 @@
-// From clicks and keys on the board to moves. A move is the cells of its `clicks`, picked in order.
+// From clicks, keys and typed names to moves. A move is the cells of its `clicks`, picked in order.
 
-import { live, mayMove, play } from "./game.js";
+import { act, playMove } from "./commands.js";
+import { toggleDead } from "./moves.js";
+import { changed, live, mayMove, node, position, state } from "./state.js";
 
-export const pointer = { picked: [], hover: null, cursor: 0 };
+export const pointer = { hover: null, cursor: 0 };
+let picks = { position: null, cells: [] };
 
-const continuing = (picked) =>
-  live.position.legal.filter(({ clicks }) => picked.every((cell, index) => clicks[index] === cell));
+/** The cells picked so far, which hold for one position only. */
+export const picked = () => (mayMove() && picks.position === position() ? picks.cells : []);
 
-/** The cells that may be picked after those in `picked`. */
-export const targets = (picked) =>
+/** Whether the board is turned, so that the person's pieces start at the bottom. */
+export const turned = () => live.drawn.board.turns && state.record.human === 1;
+
+const continuing = (cells) =>
+  live.drawn.legal.filter(({ clicks }) => cells.every((cell, index) => clicks[index] === cell));
+
+/** The cells that may be picked after those in `cells`. */
+export const targets = (cells) =>
   mayMove()
-    ? [...new Set(continuing(picked).flatMap(({ clicks }) => clicks.slice(picked.length, picked.length + 1)))]
+    ? [...new Set(continuing(cells).flatMap(({ clicks }) => clicks.slice(cells.length, cells.length + 1)))]
     : [];
 
 /** The moves that need no further click: at first, those off the board. */
-export const complete = (picked) =>
-  continuing(picked).filter(({ clicks }) => clicks.length === picked.length);
+export const complete = (cells) => continuing(cells).filter(({ clicks }) => clicks.length === cells.length);
+
+/** In a count, the stones that a click on `cell` would mark as dead or alive. */
+export const groupAt = (cell) =>
+  live.drawn.node === node() ? live.drawn.ending?.groups.find((group) => group.includes(cell)) : undefined;
 
 /** The cell that pointing at `cell` stands for: where pieces drop, any cell of a column will do. */
 export function meant(cell) {
-  const { look, cols } = live.game;
+  const { look, cols } = live.drawn.board;
   return look === "columns" && cell !== null
     ? (targets([]).find((each) => each % cols === cell % cols) ?? null)
     : cell;
 }
 
 export function pick(pointed) {
+  if (groupAt(pointed)) return act(() => toggleDead(groupAt(pointed)));
   const cell = meant(pointed);
-  const { picked } = pointer;
-  if (targets(picked).includes(cell)) pointer.picked = [...picked, cell];
-  else pointer.picked = targets([]).includes(cell) && cell !== picked[0] ? [cell] : [];
-  const moves = continuing(pointer.picked);
-  if (pointer.picked.length && moves.length === 1 && complete(pointer.picked).length) play(moves[0].move);
-  live.changed();
+  let cells = picked();
+  if (targets(cells).includes(cell)) cells = [...cells, cell];
+  else cells = targets([]).includes(cell) && cell !== cells[0] ? [cell] : [];
+  const moves = continuing(cells);
+  const whole = cells.length && moves.length === 1 && complete(cells).length;
+  picks = { position: position(), cells: whole ? [] : cells };
+  if (whole) playMove(moves[0].move);
+  else changed();
 }
 
+/** A move without what people vary: case, spaces, and the dash or x between two cells. */
+const squeezed = (name) => name.toLowerCase().replace(/[\s,-]|(?<=\d)x(?=[a-z])/g, "");
+
+export function typeMove(typed) {
+  const refuse = (why) => act(() => (live.notice = why));
+  if (!mayMove()) return refuse(position()?.ending ? "The game is over." : "It is not your move.");
+  const { legal } = position();
+  const found =
+    legal.find(({ move }) => move === typed) ?? legal.find(({ move }) => squeezed(move) === squeezed(typed));
+  if (found) playMove(found.move);
+  else refuse(`“${typed.slice(0, 40)}” is not a legal move here. One is ${legal[0].move}.`);
+}
+
+/** As the person sees the board. */
 export function moveCursor(down, across) {
-  const { rows, cols } = live.game;
-  const within = (value, count) => Math.max(0, Math.min(count - 1, value));
+  const { rows, cols } = live.drawn.board;
+  const within = (value, step, count) => Math.max(0, Math.min(count - 1, value + (turned() ? -step : step)));
   pointer.cursor =
-    within(Math.floor(pointer.cursor / cols) + down, rows) * cols +
-    within((pointer.cursor % cols) + across, cols);
-  live.changed();
+    within(Math.floor(pointer.cursor / cols), down, rows) * cols +
+    within(pointer.cursor % cols, across, cols);
+  changed();
 }
 
 /** The cursor's cell in words, for a screen reader. */
 export function cursorName() {
-  const { cols, rowNames, colNames, players } = live.game;
+  const { cols, rowNames, colNames, players } = live.drawn.board;
   const { cursor } = pointer;
-  return `${colNames[cursor % cols]}${rowNames[Math.floor(cursor / cols)]}, ${players[live.position.cells[cursor] - 1] ?? "empty"}`;
+  const content = players[live.drawn.cells[cursor] - 1] ?? "empty";
+  return `${colNames[cursor % cols]}${rowNames[Math.floor(cursor / cols)]}, ${content}`;
 }

@@ -1,0 +1,18 @@
+// A strength is a number of visits or, for a network that plays, a level such as "level 3".
+
+import { whole } from "./dom.js";
+import { live } from "./state.js";
+
+export const parseStrength = (text) => (text.startsWith("level") ? text : Number(text));
+
+/** Pairs of a strength and its name. */
+export function strengthChoices(mode) {
+  const levels = mode === "play" ? live.server.levels : [];
+  return [
+    ...levels.map((level) => [`level ${level}`, `Level ${level}`]),
+    ...live.server.strengths.map(([name, count]) => [
+      count,
+      `${name} · ${count ? `${whole(count)} visits` : "no search"}`,
+    ]),
+  ];
+}

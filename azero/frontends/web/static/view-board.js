@@ -1,0 +1,87 @@
+// The board, and the buttons for moves that are on no cell.
+
+import { Board } from "./board.js";
+import { playMove } from "./commands.js";
+import { $, enable, html, refill, say } from "./dom.js";
+import { complete, groupAt, meant, picked, pointer, targets, turned } from "./pointer.js";
+import { children } from "./record.js";
+import { ended, live, mayMove, node, position, state } from "./state.js";
+import { candidateMarks, current } from "./view-search.js";
+
+const board = new Board($("board"));
+let laid = null;
+
+function lay(game) {
+  const wanted = JSON.stringify([game, turned()]);
+  if (laid === wanted) return;
+  laid = wanted;
+  board.lay(game, turned());
+  const cursor = Math.floor(game.rows / 2) * game.cols + Math.floor(game.cols / 2);
+  Object.assign(pointer, { hover: null, cursor });
+}
+
+/** A file's marks, and in Analyse a ring on each move that the record has from here, if it has several. */
+function notes() {
+  if (!position()) return [];
+  const cellOf = (name) =>
+    position()
+      .legal.find(({ move }) => move === name)
+      ?.clicks.at(-1);
+  const next = state.mode === "analyse" ? children(state.record, state.record.at) : [];
+  return [
+    ...(node().marks ?? []).map(({ point, mark }) => ({ cell: board.cellNamed(point), mark })),
+    ...(next.length > 1 ? next : []).map((id) => ({ cell: cellOf(node(id).move), branch: true })),
+  ].filter(({ cell }) => cell !== undefined);
+}
+
+function drawChoices(labels) {
+  const choices = ended() && !mayMove() ? [] : complete(picked()).map(({ move }) => move);
+  refill($("choices"), choices, () =>
+    choices.map((move) =>
+      html("button", { value: move, onclick: () => playMove(move) }, move, html("small", { hidden: "" })),
+    ),
+  );
+  for (const button of $("choices").children) {
+    const label = labels.find(({ move }) => move === button.value);
+    enable(button, mayMove());
+    button.classList.toggle("best", Boolean(label?.best));
+    button.classList.toggle("primary", mayMove() && live.drawn.mustPass);
+    say(button.lastChild, label?.text);
+  }
+}
+
+export function drawBoard() {
+  const { board: game, cells, toPlay, ending } = live.drawn;
+  const previewed = live.preview?.position;
+  lay(game);
+  const picks = picked();
+  const labels = previewed ? [] : candidateMarks();
+  const next = previewed ? [] : targets(picks);
+  const hover = meant(pointer.hover);
+  const empty = cells.filter((content) => !content).length;
+  const hinted = picks.length || (game.look === "felt" && next.length < empty && !labels.length);
+  const bare = !cells[hover] && !labels.some(({ clicks }) => clicks?.at(-1) === hover);
+  board.showPosition(
+    previewed ?? live.drawn,
+    previewed?.ahead ?? 0,
+    !previewed && live.drawn.node.verdict?.grade,
+  );
+  board.showOwners(
+    previewed ? null : (ending?.ownership ?? (state.owners ? current()?.ownership : null)),
+    cells,
+  );
+  board.showNotes(previewed ? [] : notes(), cells, ending?.line ?? []);
+  board.showMarks(labels.filter(({ clicks }) => clicks?.length && (!picks.length || clicks[0] === picks[0])));
+  board.showPointer({
+    picked: picks,
+    cursor: pointer.cursor,
+    targets: hinted ? next : [],
+    ghost: next.includes(hover) && bare ? hover : null,
+    player: toPlay,
+    pointing: next.includes(hover) || Boolean(groupAt(hover)),
+  });
+  $("stage").hidden = game.look === "text";
+  $("table").classList.toggle("stale", !position());
+  say($("diagram"), (previewed ?? live.drawn).diagram);
+  drawChoices(labels);
+}

@@ -1,0 +1,146 @@
+// Whose turn it is, who leads, and how the game came out.
+
+import { $, html, percent, plural, refill, say, winRate } from "./dom.js";
+import { drawGraph } from "./graph.js";
+import { finished } from "./record.js";
+import {
+  atEnd,
+  ended,
+  engineToMove,
+  inVariation,
+  line,
+  live,
+  mayMove,
+  node,
+  position,
+  seatNames,
+  state,
+} from "./state.js";
+import { current } from "./view-search.js";
+
+const players = () => live.drawn.board.players;
+const resigned = () => (atEnd() ? node().resigned : null);
+
+/** Those at the board while a game goes on, and otherwise the record's. */
+function names() {
+  const { record, mode } = state;
+  const seated = mode !== "analyse" && !finished(node(record.end)) && (!record.file || inVariation());
+  if (seated) return seatNames();
+  const ranks = [record.info.BR, record.info.WR];
+  return ranks.map((rank, player) => [record.players[player], rank].filter(Boolean).join(" "));
+}
+
+function outcome() {
+  if (resigned() != null) return `${players()[1 - resigned()]} wins by resignation`;
+  const recorded = node().result && `Recorded: ${node().result.slice(0, 40)}`;
+  return [position().ending?.text, recorded].filter(Boolean).join(" · ");
+}
+
+/** A move that left no trace on the board is put in words. */
+function lastMove() {
+  const { move, player } = node();
+  const { trail, hadToPass } = position();
+  if (!move || trail.at(-1)?.length) return "";
+  if (move !== "pass") return `${players()[player]}: ${move}. `;
+  return `${players()[player]} ${hadToPass ? "had no move, and passed" : "passed"}. `;
+}
+
+function turn() {
+  const { toPlay, mustPass } = position();
+  const name = players()[toPlay];
+  const yours = state.mode === "play" && mayMove();
+  if (engineToMove()) return `${name} is thinking…`;
+  if (mustPass) return yours ? "You have no move, and must pass" : `${name} has no move, and must pass`;
+  if (yours) return "Your move";
+  return state.mode === "play" ? `${name} moved next: step forward` : `${name} to play`;
+}
+
+function drawStatus() {
+  if (!position()) return live.problems.has("position") && say($("status"), "Waiting for this position…");
+  say($("status"), outcome() || lastMove() + turn());
+  $("status").classList.toggle("verdict", Boolean(outcome()));
+}
+
+/** The win rate and the lead, which come from one search, and what that was. */
+function standing() {
+  if (resigned() != null) return { value: 2 * resigned() - 1, basis: "the result" };
+  if (position()?.ending) return { value: position().ending.value, basis: "the result" };
+  const own = current() ?? node().estimate;
+  const known = own ?? state.record.nodes[node().parent]?.estimate;
+  if (!known) return {};
+  const effort = known.simulations ? plural(known.simulations, "visit") : "the network alone";
+  return { ...known, basis: own ? effort : "before this move" };
+}
+
+function drawRates() {
+  const { value, lead, basis } = standing();
+  const first = Math.round(100 * winRate(value));
+  names().forEach((name, player) => {
+    const [, label, figure] = $(`player${player}`).children;
+    label.textContent = label.title = name ? `${players()[player]} · ${name}` : players()[player];
+    figure.textContent = value == null ? "–" : `${player ? 100 - first : first}%`;
+    $(`player${player}`).classList.toggle("turn", player === live.drawn.toPlay && !ended());
+  });
+  $("balance").style.width = percent(winRate(value ?? 0), 1);
+  const level = lead == null || Math.abs(lead) < 0.05;
+  $("lead").textContent = level ? "" : `${players()[lead < 0 ? 1 : 0]} by ${Math.abs(lead).toFixed(1)}`;
+  $("basis").textContent = basis ?? "";
+}
+
+function drawTerms() {
+  const { setup, info, file } = state.record;
+  const terms = setup && [
+    `${setup.size}×${setup.size}`,
+    `komi ${setup.komi}`,
+    setup.handicap > 1 && `handicap ${setup.handicap}`,
+    `${live.server.rules[setup.rules]} rules`,
+  ];
+  const occasion = file && [info.EV ?? info.GN, info.DT];
+  say($("terms"), [terms, occasion].flat().filter(Boolean).join(" · "));
+}
+
+function drawCount() {
+  const { sums = [], groups = [] } = live.drawn.ending ?? {};
+  const row = (name, points) =>
+    html(
+      "tr",
+      {},
+      html("th", { scope: "row" }, name),
+      points.map((each) => html("td", {}, String(each))),
+    );
+  const totals = [0, 1].map((player) => sums.reduce((total, { points }) => total + points[player], 0));
+  $("count").hidden = !sums.length;
+  $("correcting").hidden = !groups.length;
+  refill($("sums"), [sums, players()], () => [
+    html(
+      "thead",
+      {},
+      html(
+        "tr",
+        {},
+        html("td"),
+        players().map((name) => html("th", { scope: "col" }, name)),
+      ),
+    ),
+    html(
+      "tbody",
+      {},
+      sums.map(({ name, points }) => row(name, points)),
+    ),
+    sums.length > 1 && html("tfoot", {}, row("Total", totals)),
+  ]);
+}
+
+export function drawStanding() {
+  const ids = line();
+  drawStatus();
+  drawRates();
+  drawTerms();
+  drawCount();
+  drawGraph(
+    $("graph"),
+    ids.map((id) => node(id)),
+    ids.indexOf(state.record.at),
+    players(),
+  );
+}

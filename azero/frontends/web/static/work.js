@@ -1,0 +1,171 @@
+// What the state needs from the server. It is worked out anew after each change, so nothing can be forgotten.
+
+import { ask, stream } from "./api.js";
+import { takeCollection } from "./collections.js";
+import { begin } from "./games.js";
+import { need, pause } from "./jobs.js";
+import { play } from "./moves.js";
+import { movesTo, path } from "./record.js";
+import {
+  checkpointIndex,
+  ended,
+  engineToMove,
+  live,
+  mover,
+  node,
+  overlay,
+  ownSeat,
+  position,
+  positionKey,
+  seat,
+  source,
+  state,
+} from "./state.js";
+
+// All in milliseconds.
+const POLL = 1000;
+const WATCH_PACE = 500; // the least between two moves of a watched game
+const GLANCE = 200; // and before a reply to a move that changed several cells, so that it can be seen
+const REST = 50; // before an analysis, so that a drag does not start one at every step
+
+const searchSettings = () => ({ search: state.search, lam: state.search === "apv" ? state.lam : null });
+
+/** A request about the position at node `last`. */
+function request(last = state.record.at) {
+  const nodes = path(state.record, last).map((id) => node(id));
+  return {
+    ...ownSeat(),
+    ...searchSettings(),
+    setup: state.record.setup,
+    path: nodes.map(({ move, player, edits, turn }) => ({ move, player, edits, turn })),
+    next: last === state.record.at ? mover() : null,
+    dead: node(last).dead,
+  };
+}
+
+/** Names the weights and the search that a seat stands for. */
+function judgeOf(chosen) {
+  const stem = source(chosen.source).checkpoints[checkpointIndex(chosen)];
+  return [chosen.source, stem, ...Object.values(searchSettings())].join(" ");
+}
+
+/** Give a node an estimate, unless it has a better one. */
+function estimate(target, { value, lead, simulations }, judge) {
+  const known = target.estimate;
+  const better = known?.simulations > simulations && (known.judge === judge || !simulations);
+  if (!better && !target.over) target.estimate = { value, lead, simulations, judge };
+}
+
+async function* fetchPosition(signal) {
+  const answer = await ask("position", request(), signal);
+  const { ending, cells, toPlay } = answer;
+  const before = live.drawn?.cells ?? cells;
+  answer.stirred = cells.filter((content, cell) => content !== before[cell]).length > 1;
+  answer.node = node();
+  // From now on the dead stones are the person's to change, and no other network's.
+  if (ending) Object.assign(node(), { over: true, dead: ending.dead, estimate: { value: ending.value } });
+  else if (state.record.setup) live.positions.set(positionKey(toPlay), answer);
+  live.positions.set(positionKey(), answer);
+}
+
+/** The search that the page is waiting for or showing, if any. A `quiet` one is only for the win rate. */
+export function wantedSearch() {
+  if (!position() || position().ending) return null;
+  const { mode, record, strengths } = state;
+  const moving = engineToMove();
+  const chosen = mode === "watch" ? seat(position().toPlay) : ownSeat();
+  const judge = judgeOf(chosen);
+  const quiet = !moving && overlay() === "none" && !state.owners;
+  if (quiet && node().estimate?.judge === judge) return null;
+  let strength = 0;
+  if (moving) strength = strengths[mode];
+  else if (overlay() === "search") {
+    const most = record.review === null ? Infinity : live.server.reviewSimulations;
+    strength = Math.min(most, strengths[mode === "watch" ? mode : "analyse"]);
+  }
+  const asked = { ...chosen, ...searchSettings(), strength, moving };
+  // A new checkpoint starts an analysis again, but not the search for a move.
+  const key = JSON.stringify([live.shown, positionKey(position().toPlay), asked, quiet, moving || judge]);
+  return { key, asked, judge, quiet };
+}
+
+async function* think({ key, asked, judge, quiet }, signal) {
+  const since = performance.now();
+  const { toPlay, stirred } = position();
+  const analysis = { key, quiet, at: state.record.at, player: toPlay };
+  await pause(asked.moving ? 0 : REST, signal);
+  for await (const update of stream("think", { ...request(), ...asked }, signal)) {
+    Object.assign(analysis, update);
+    live.progress = analysis.progress;
+    if (asked.strength && update.priors && overlay() !== "policy") continue; // not searched yet
+    live.analysis = analysis;
+    estimate(node(), analysis, judge);
+    yield;
+  }
+  if (!asked.moving) return;
+  const least = state.mode === "watch" ? WATCH_PACE : stirred ? GLANCE : 0;
+  await pause(since + least - performance.now(), signal);
+  play(analysis.move);
+  estimate(node(), analysis, judge);
+  yield;
+}
+
+async function* review(signal) {
+  const { record } = state;
+  const moves = movesTo(record, record.review).map((id) => node(id));
+  const judge = judgeOf(ownSeat());
+  const simulations = live.server.reviewSimulations;
+  const first = moves.findIndex((move) => !move.verdict);
+  const body = { ...request(record.review), reviewed: first < 0 ? moves.length : first };
+  for await (const { index, before, after, ...verdict } of stream("review", body, signal)) {
+    moves[index].verdict = verdict;
+    estimate(node(moves[index].parent), { value: before, simulations }, judge);
+    estimate(moves[index], { value: after, simulations }, judge);
+    yield;
+  }
+  record.review = null;
+}
+
+async function* fetchPreview(signal) {
+  const { preview } = live;
+  preview.position = await ask("position", { ...request(), line: preview.line }, signal);
+}
+
+async function* prepare(signal) {
+  await ask("prepare", request(0), signal);
+}
+
+async function* fetchCollection() {
+  const { upload } = state.record.file;
+  const found = await takeCollection(upload);
+  if (found && state.record.file?.upload === upload) live.collection = found;
+}
+
+export function startWork() {
+  const { record } = state;
+  live.drawn = position() ?? live.drawn;
+  if (ended()) live.running = false;
+  const here = `${live.shown} ${positionKey()}`;
+  const search = wantedSearch();
+  const upload = record.file?.upload;
+  need("position", !position() && here, fetchPosition);
+  need("prepare", `${state.source} ${record.game}`, prepare);
+  need("think", search?.key, (signal) => think(search, signal));
+  need("review", record.review !== null && `${live.shown} ${record.review}`, review);
+  need("preview", live.preview && `${here} ${live.preview.line}`, fetchPreview);
+  need("collection", live.collection?.id !== upload && upload, fetchCollection);
+}
+
+/** Keep up with the server: its checkpoints, its compiling, and whether it is there at all. */
+export async function* followServer(signal) {
+  const offered = ({ sources }) => JSON.stringify(sources.map(({ name, games }) => [name, games]));
+  for (let last = null; ; await pause(POLL, signal)) {
+    if (document.hidden && last) continue;
+    const server = await ask("sources", null, signal);
+    if (live.server && offered(server) !== offered(live.server)) return location.reload(); // another has the port
+    if (last === JSON.stringify(server)) continue;
+    [last, live.server] = [JSON.stringify(server), server];
+    if (!state.record) begin();
+    yield;
+  }
+}

@@ -1,0 +1,264 @@
+"""Playing, watching and analysing."""
+
+import re
+from pathlib import Path
+
+import pytest
+from frontends.browser.tab import cell, expect
+from frontends.test_web import add_checkpoint, serving
+
+import games
+from games import sgf
+
+NIM = """
+import games
+
+@games.kernel
+def init(state, params):
+    state[0] = 7
+
+@games.kernel
+def legal(state, params, moves):
+    for action in range(min(3, state[0])):
+        moves[action] = action
+    return min(3, state[0])
+
+@games.kernel
+def play(state, params, action):
+    state[0] -= action + 1
+    state[1] = 1 - state[1]
+
+@games.kernel
+def to_play(state, params):
+    return state[1]
+
+@games.kernel
+def outcome(state, params):
+    return games.ONGOING if state[0] else 2 * state[1] - 1
+
+def make():
+    return games.Game(
+        name="nim", rows=1, cols=2, state_size=2, max_length=7, action_planes=0, extra_actions=3,
+        init=init, legal=legal, play=play, to_play=to_play, outcome=outcome, player_names=("<i>A</i>", "B"),
+        move_name=lambda action: f"take {action + 1}", draw=lambda state, params: "|" * state[0],
+    )
+"""
+
+
+def test_play_hint_undo_resign_and_save(tab):
+    tab.cells(12)
+    assert len(tab.moves) == 2
+    tab.choose("overlay", "policy")
+    tab.click("#hint")
+    assert re.fullmatch(r"\d+%\d+", tab.text(".mark.best"))  # a win rate and its visits, even under Policy
+    tab["#candidates tr"].first.hover()
+    expect(tab[".piece .number"].first).to_be_visible()
+    tab.click("#undo")
+    assert tab.moves == []
+    tab.choose("human", 1)
+    tab.click("#choices button")
+    assert len(tab.moves) == 3
+    tab.click("#undo", "#resign")
+    assert tab.status == "Black wins by resignation"
+    name, text = tab.save()
+    (record,) = sgf.parse(text.encode())
+    assert (record.result, record.names, len(record.moves)) == ("B+R", ("azero", "You"), 1)
+    assert name == f"go5 azero vs You {record.info['DT']}.sgf"
+    tab.click("#undo")
+    assert (tab.status, len(tab.moves)) == ("Your move", 1)
+
+
+def test_files_come_from_the_disk_and_go_to_it(browser, address, tmp_path):
+    if browser.browser_type.name != "chromium":
+        pytest.skip("Playwright cannot follow a download in Firefox")
+    (path := tmp_path / "lesson.sgf").write_text("(;SZ[5];B[cc];W[bb])")
+    with browser.new_page() as page:
+        page.goto(address)
+        expect(page.locator("#status")).to_have_text("Your move")
+        page.set_input_files("#file", path)
+        expect(page.locator("#moves button")).to_have_count(2)
+        with page.expect_download() as download:
+            page.click("#save")
+        assert download.value.suggested_filename == "lesson.sgf"
+        assert sgf.read(download.value.path()) == sgf.read(path)
+
+
+def test_by_keyboard(tab):
+    tab.press("b", "ArrowUp", "ArrowLeft", "Enter", "Escape")
+    assert tab.moves[0] == "B4"
+    tab.type("z9")
+    assert "“z9” is not a legal move" in tab.text("#alert")
+    assert tab["#move"].input_value() == ""
+    for _ in range(6):  # U is held
+        tab.page.keyboard.down("u")
+    tab.page.keyboard.up("u")
+    tab.cells(12)
+    assert (tab.moves[0], len(tab.moves)) == ("C3", 2)
+    assert tab["#alert"].is_hidden()
+    tab["#choices button"].focus()
+    tab.press("Enter")
+    assert (tab.moves[2], tab.page.evaluate("() => document.activeElement.value")) == ("pass", "pass")
+
+
+def test_new_game_chooses_size_handicap_komi_rules_and_level(tab):
+    tab.click("#new")
+    tab.select("[name=size]", "9")
+    tab.select("[name=handicap]", "3")
+    assert tab["[name=komi]"].input_value() == "0.5"
+    tab["[name=komi]"].fill("2.5")
+    tab.select("[name=rules]", "japanese")
+    tab.select("[name=level]", "0")
+    tab.click("#new-start")
+    tab.reload()
+    assert tab.text("#terms") == "9×9 · komi 2.5 · handicap 3 · Japanese rules"
+    assert (tab[".pieces .p0"].count(), len(tab.moves), tab["#strength"].input_value()) == (3, 1, "0")
+    facts = tab.saved_tree().facts
+    assert (facts.size, facts.handicap, facts.komi, facts.rules, facts.moves[0][0]) == (
+        9,
+        3,
+        2.5,
+        "japanese",
+        1,
+    )
+
+
+def test_checkpoints_are_stepped_through_as_they_arrive_and_play_each_other(tab, run, go5):
+    tab.choose("overlay", "policy")
+    tab.click("#owners")
+    tab.shows("#progress", "200 games")
+    add_checkpoint(run, go5, 300)
+    tab.shows("#progress", "300 games")
+    tab["#checkpoint"].fill("0")
+    tab.shows("#progress", "100 games")
+    tab.choose("mode", "watch")
+    tab["#run"].click()
+    expect(tab["#moves button"].nth(1)).to_be_visible()
+    assert tab.names == ["Black · 000100", "White · newest"]
+
+
+def test_the_search_can_be_switched_to_apv_mcts(tab):
+    expect(tab["#lam"]).to_be_disabled()
+    tab.choose("search", "apv")
+    tab["#lam"].fill("1")
+    tab.shows("#lam-value", "1.00")
+    tab.cells(12)
+    assert tab.page.evaluate("() => [asked.think.search, asked.think.lam]") == ["apv", 1]
+    assert len(tab.moves) == 2
+
+
+def test_connect_four_takes_a_column_once_and_marks_blunders_and_the_winning_line(tab):
+    tab.game("connect4")
+    tab.double_click(cell(2))
+    assert (tab.moves[0], len(tab.moves)) == ("3", 2)
+    tab.open("1 2 1 2 1 2 3 2", "game.txt")
+    assert tab["#moves .blunder"].last.text_content() == "73??"
+    tab.press("End", "ArrowLeft", "ArrowLeft")
+    tab.click("#mistake")
+    assert tab.text("#moves [aria-current]") == "73??"
+    assert re.fullmatch(r"3 loses \d+% of win rate. The network prefers 1.", tab.text("#remark"))
+    tab.press("End")
+    assert tab.status == "Yellow wins"
+    assert tab[".winning"].get_attribute("points") == "100,200 100,300 100,400 100,500"
+
+
+def test_breakthrough_takes_two_clicks_or_a_typed_capture_and_turns_for_white(tab):
+    tab.game("breakthrough")
+    tab.choose("mode", "analyse")
+    tab.cells(24)
+    assert tab[".pointer .picked"].count() == 2
+    tab.cells(26)
+    assert tab[".pointer .picked"].count() == 3
+    tab.cells(20)
+    tab.type("d5d4 c3xd4")
+    assert tab.moves == ["c2-c3", "d5-d4", "c3-d4"]
+    top, bottom = tab.point_at(cell(0)), tab.point_at(cell(35))
+    tab.choose("mode", "play")
+    tab.choose("human", 1)
+    assert [*tab.point_at(cell(35)), *tab.point_at(cell(0))] == pytest.approx([*top, *bottom], abs=1)
+
+
+def test_a_forced_pass_is_explained_and_keeps_the_focus(tab):
+    tab.game("othello")
+    tab.open("d3 c3 b3 b2 f5 a3 a1 c1", "game.txt")
+    tab.press("End")
+    assert tab.status == "Black has no move, and must pass"
+    tab["#choices button"].focus()
+    tab.press("Enter")
+    assert tab.status == "Black had no move, and passed. White to play"
+    assert tab.page.evaluate("() => document.activeElement.id") == "board"
+
+
+def own_game(path, untrained):
+    return serving(untrained(games.load(path)), game=games.GameSettings("file", str(path)))
+
+
+def test_a_game_of_flat_actions_is_played_with_buttons(visit, untrained, tmp_path):
+    (path := tmp_path / "nim.py").write_text(NIM)
+    with own_game(path, untrained) as address:
+        tab = visit(address)
+        assert tab.text("#diagram") == "|||||||"
+        tab.select("#strength", "400")
+        tab.click("#choices [value='take 1']")
+        assert tab.text("#diagram") == "||||"
+        tab.click("#choices [value='take 1']")
+        assert (tab.status, tab.names[0]) == ("B wins", "<i>A</i> · You")
+
+
+@pytest.mark.slow
+def test_closing_a_box_earns_another_move(visit, untrained):
+    with own_game(Path(__file__).parents[3] / "examples" / "dots_and_boxes.py", untrained) as address:
+        tab = visit(address)
+        tab.choose("mode", "analyse")
+        tab.cells(1, 7, 9, 15)
+        assert (tab[".p1 .box"].count(), tab.status) == (1, "White to play")
+
+
+@pytest.mark.parametrize("size", [(390, 720), (720, 390), (844, 340)])
+def test_on_a_phone_the_board_the_turn_and_the_buttons_are_all_on_screen(tab, size):
+    tab.page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
+    tab.choose("mode", "analyse")
+    tab.type("C3 pass")
+    tab.choose("mode", "play")
+    assert tab.status == "White passed. Your move"
+    for selector in ("#board .slab", "#status", "#hint", "#undo", "#choices button"):
+        box = tab[selector].bounding_box()
+        assert (
+            min(box["x"], box["y"], size[0] - box["x"] - box["width"], size[1] - box["y"] - box["height"])
+            >= 0
+        )
+    assert tab["#board .slab"].bounding_box()["width"] > 0.9 * min(size)
+    assert tab.page.evaluate("() => [scrollY, document.documentElement.scrollWidth <= innerWidth]") == [
+        0,
+        True,
+    ]
+
+
+# An element's colour against its own background, laid over its card's, as WCAG measures contrast.
+CONTRAST = """(all) => all.map((element) => {
+  const luminance = (...layers) => {
+    const pen = document.createElement("canvas").getContext("2d");
+    for (pen.fillStyle of layers) pen.fillRect(0, 0, 1, 1);
+    const linear = (c) => (c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4);
+    const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map((byte) => linear(byte / 255));
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const behind = (selector) => getComputedStyle(element.closest(selector)).backgroundColor;
+  const ground = luminance(behind(".card"), behind("button"));
+  const ink = luminance(getComputedStyle(element).color);
+  return Math.max(ink / ground, ground / ink);
+})"""
+
+
+def test_marked_moves_can_be_read(tab):
+    tab.open("(;SZ[5];B[aa];W[bb];B[cc];W[dd])")
+    for scheme in ("light", "dark"):
+        tab["#moves button"].evaluate_all(
+            """(all, scheme) => all.forEach((button, index) => {
+              document.documentElement.style.colorScheme = scheme;
+              button.style.transition = "none";
+              button.className = index % 2 ? "mistake" : "blunder";
+              button.setAttribute("aria-current", index < 2);
+            })""",
+            scheme,
+        )
+        assert min(tab["#moves button, #moves small"].evaluate_all(CONTRAST)) >= 4.5
