@@ -1,23 +1,27 @@
 """The page in headless Chromium and, among the slow tests, in Firefox."""
 
 import shutil
+from pathlib import Path
 
 import pytest
-from frontends.browser.tab import Tab, launch
+from frontends.browser.browsers import ChromiumTab, FirefoxTab
+from frontends.browser.tab import Tab
 from frontends.test_web import add_checkpoint, serving
 
 import games
 from azero.frontends.web import api
 
+BROWSERS = {"chromium": ChromiumTab, "firefox": FirefoxTab}
 
-@pytest.fixture(scope="module", params=["chromium", pytest.param("firefox-esr", marks=pytest.mark.slow)])
+
+@pytest.fixture(scope="module", params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)])
 def browser(request):
-    playwright = pytest.importorskip("playwright.sync_api")
+    """One tab serves a module's tests, since a new one costs more than most of them."""
     if (path := shutil.which(request.param)) is None:
         pytest.skip(f"{request.param} is not installed")
-    playwright.expect.set_options(timeout=20_000)  # a game may have to be compiled first
-    with playwright.sync_playwright() as driver:
-        yield launch(driver, path)
+    instruments = Path(__file__).with_name("instruments.js").read_text("utf-8")
+    with BROWSERS[request.param].launch(path, instruments) as first:
+        yield first
 
 
 @pytest.fixture(scope="session")
@@ -47,17 +51,17 @@ def address(run, others):
 
 @pytest.fixture
 def visit(browser):
-    """`visit(address)` opens the page in another tab of one browser. A script error fails the test."""
-    errors = []
-    with browser.new_context(viewport={"width": 1200, "height": 800}) as context:
+    """`visit(address)` opens the page with nothing stored. An error in its scripts fails the test."""
 
-        def open_tab(address):
-            page = context.new_page()
-            page.on("pageerror", lambda error: errors.append(error.stack))
-            return Tab(page, address)
+    def enter(address):
+        tab.address = address
+        tab.forget()
+        tab.enter()
+        return tab
 
-        yield open_tab
-    assert not errors
+    tab = Tab(browser, None)
+    yield enter
+    assert not tab.errors
 
 
 @pytest.fixture

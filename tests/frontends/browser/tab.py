@@ -1,131 +1,159 @@
 """Using the page as a person does."""
 
-import re
-
-from playwright.sync_api import expect
+import time
 
 from games.go.sgf_reader import tree_of
 from games.go.sgf_syntax import raw_games
 
-QUIET = "background-networking", "component-update", "sync", "quic", "gpu"
-# Firefox can look up no name, so it reaches only the server's address.
-FIREFOX_AT_HOME = {
-    "network.dns.disabled": True,
-    "network.trr.mode": 5,
-    "network.connectivity-service.enabled": False,
-}
-
-# While `sessionStorage.faults` lists a request by name, that request fails in the way that is given:
-# it is "lost", answered with a "500", or "cut" after its first line.
-# The last request of each name is kept in `asked`, and what is saved in `downloads`.
-INSTRUMENTS = """{
-  const send = fetch;
-  window.asked = {};
-  window.fetch = async (url, options) => {
-    const name = url.match(/api\\/(\\w+)/)[1];
-    const fault = JSON.parse(sessionStorage.faults ?? "{}")[name];
-    if (typeof options.body === "string") asked[name] = JSON.parse(options.body);
-    if (fault === "lost") throw new TypeError("Failed to fetch");
-    if (fault === "500") return new Response("Internal Server Error", { status: 500 });
-    const response = await send(url, options);
-    return fault ? new Response((await response.text()).replace(/(?<=\\n)[^]*|.$/, "")) : response;
-  };
-  const [address, blobs] = [URL.createObjectURL, new Map()];
-  URL.createObjectURL = (blob) => [...blobs.set(address(blob), blob).keys()].at(-1);
-  window.downloads = [];
-  addEventListener("DOMContentLoaded", () => {
-    HTMLAnchorElement.prototype.click = async function () {
-      downloads.push([this.download, await blobs.get(this.href).text()]);
-    };
-  });
-}"""
+DESKTOP = 1130, 640
+PATIENCE = 30  # seconds; a game may have to be compiled first
 
 
-def launch(driver, path):
-    if "firefox" in path:
-        return driver.firefox.launch(
-            channel="moz-firefox", executable_path=path, firefox_user_prefs=FIREFOX_AT_HOME
-        )
-    flags = ["--no-first-run", *(f"--disable-{name}" for name in QUIET)]
-    return driver.chromium.launch(executable_path=path, args=flags)
+def cell(number):
+    return f"[data-cell='{number}']"
+
+
+def radio(name, value):
+    return f"label:has(input[name={name}][value='{value}'])"
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
 
 
 class Tab:
     """Unless it says otherwise, an action returns once the page has nothing left to do."""
 
-    def __init__(self, page, address):
-        self.page = page
-        page.set_default_timeout(20_000)
-        page.add_init_script(INSTRUMENTS)
-        page.goto(address)
-        self.rest()
+    def __init__(self, browser, address):
+        self.browser, self.address = browser, address
+        self.run = browser.evaluate
 
-    def __getitem__(self, selector):
-        return self.page.locator(selector)
+    # Looking
+
+    def each(self, selector, function, argument=None):
+        """What a JavaScript function gives for each element."""
+        mapping = f"""([selector, argument]) =>
+          [...document.querySelectorAll(selector)].map((element) => ({function})(element, argument))"""
+        return self.run(mapping, [selector, argument])
+
+    def read(self, selector, expression):
+        """Of the first element."""
+        return self.each(selector, f"(element) => element.{expression}")[0]
+
+    def texts(self, selector):
+        return self.each(selector, "(element) => element.textContent")
+
+    def text(self, selector):
+        return self.texts(selector)[0]
+
+    def count(self, selector):
+        return len(self.texts(selector))
+
+    def visible(self, selector):
+        return self.read(selector, "checkVisibility()")
+
+    def usable(self, selector):
+        return self.visible(selector) and self.read(selector, "ariaDisabled") != "true"
+
+    def box(self, selector):
+        return self.read(selector, "getBoundingClientRect().toJSON()")
+
+    def await_text(self, selector, text):
+        until(lambda: text in self.text(selector))
+
+    @property
+    def status(self):
+        return self.text("#status")
+
+    @property
+    def alert(self):
+        return self.text("#alert") if self.visible("#alert") else None
+
+    @property
+    def moves(self):
+        """The line on show, without the marks of a review."""
+        return self.run("() => listed()")
+
+    @property
+    def rates(self):
+        return [int(text.removesuffix("%")) for text in self.texts(".players b")]
+
+    @property
+    def names(self):
+        return self.texts(".players span")
+
+    @property
+    def errors(self):
+        """Of the page's scripts, since the tab was opened."""
+        return self.run("() => sessionStorage.errors")
+
+    # Doing
 
     def rest(self):
-        self.page.evaluate(
-            """() => new Promise(function look(resolve) {
-              document.body.dataset.busy === "false" ? resolve() : setTimeout(look, 5, resolve);
-            })"""
+        self.run(
+            """(seconds) => new Promise((resolve, reject) => {
+              const look = () => document.body.dataset.busy === "false" && resolve();
+              new MutationObserver(look).observe(document.body, { attributes: true });
+              setTimeout(reject, 1000 * seconds, new Error("the page does not come to rest"));
+              look();
+            })""",
+            PATIENCE,
         )
 
-    def point_at(self, selector):
-        """The middle of an element that is on the screen, and not covered."""
-        return self[selector].first.evaluate(
-            """(element) => {
-              element.scrollIntoView({ block: "nearest" });
-              const { x, y, width, height } = element.getBoundingClientRect();
-              const point = [x + width / 2, y + height / 2];
-              if (element.contains(document.elementFromPoint(...point))) return point;
-              throw new Error("it cannot be clicked");
-            }"""
-        )
+    def poke(self, selector, count=1):
+        """Click the middle of an element, which must not be covered, and do not wait."""
+        middle = """(selector) => {
+          const element = document.querySelector(selector);
+          element.scrollIntoView({ block: "nearest" });
+          const { x, y, width, height } = element.getBoundingClientRect();
+          const point = [x + width / 2, y + height / 2];
+          if (element.contains(document.elementFromPoint(...point))) return point;
+          throw new Error(`${selector} cannot be clicked`);
+        }"""
+        self.browser.click(*self.run(middle, selector), count)
 
-    def click(self, *selectors):
+    def click(self, *selectors, count=1):
         for selector in selectors:
-            self.page.mouse.click(*self.point_at(selector))
-            self.rest()
-
-    def double_click(self, selector):
-        """Slowly enough for the page to answer the first click."""
-        self.page.mouse.move(*self.point_at(selector))
-        for count in (1, 2):
-            self.page.mouse.down(click_count=count)
-            self.page.mouse.up(click_count=count)
+            self.poke(selector, count)
             self.rest()
 
     def cells(self, *cells):
         self.click(*map(cell, cells))
 
-    def press(self, *keys):
-        for key in keys:
-            self.page.keyboard.press(key)
-            self.rest()
-
-    def type(self, moves):
-        for move in moves.split():
-            self["#move"].fill(move)
-            self.press("Enter")
-        self.press("Escape")
-
     def choose(self, name, value):
         self.click(radio(name, value))
 
-    def select(self, selector, value=None, **option):
-        self[selector].select_option(value, **option)
-        self.rest()
+    def focus(self, selector):
+        self.read(selector, "focus({ focusVisible: true })")
 
-    def game(self, label):
-        self.select("#source", label=label)
+    def press(self, *keys, repeats=0):
+        for key in keys:
+            self.browser.press(key, repeats)
+            self.rest()
 
-    def reload(self):
-        self.page.reload()
-        self.rest()
+    def type(self, moves):
+        self.focus("#move")
+        for move in moves.split():
+            self.each("#move", "(field, move) => (field.value = move)", move)
+            self.press("Enter")
+        self.press("Escape")
+
+    def set(self, selector, value, wait=True):
+        """A field, a slider or a menu, whose choice may be given by its label."""
+        setting = """(field, value) => {
+          field.value = [...(field.options ?? [])].find(({ label }) => label === value)?.value ?? value;
+          for (const type of ["input", "change"]) field.dispatchEvent(new Event(type));
+        }"""
+        self.each(selector, setting, value)
+        if wait:
+            self.rest()
 
     def drop(self, text, name="game.sgf"):
         """Drop a file on the page, and do not wait."""
-        self.page.evaluate(
+        self.run(
             """([text, name]) => {
               const dataTransfer = { files: [new File([text], name)] };
               document.dispatchEvent(Object.assign(new Event("drop"), { dataTransfer }));
@@ -137,52 +165,30 @@ class Tab:
         self.drop(text, name)
         self.rest()
 
-    def fail(self, **faults):
-        """From now on, only these requests fail."""
-        self.page.evaluate("(faults) => (sessionStorage.faults = JSON.stringify(faults))", faults)
-
     def save(self):
         """The download's name and text."""
         self.click("#save")
-        self.page.wait_for_function("() => downloads.length")
-        return self.page.evaluate("() => downloads.pop()")
+        until(lambda: self.run("() => downloads.length"))
+        return self.run("() => downloads.pop()")
 
     def saved_tree(self):
         (game,) = raw_games(self.save()[1].encode())
         return tree_of(game)
 
-    def text(self, selector):
-        return self[selector].text_content()
+    def fail(self, **faults):
+        """From now on, only these requests fail."""
+        self.run("(faults) => (sessionStorage.faults = JSON.stringify(faults))", faults)
 
-    def shows(self, selector, text):
-        """Wait for that."""
-        expect(self[selector]).to_contain_text(text)
+    def enter(self):
+        self.browser.resize(*DESKTOP)
+        self.browser.go(self.address)
+        self.rest()
 
-    @property
-    def status(self):
-        return self.text("#status")
+    def reload(self):
+        self.browser.reload()
+        self.rest()
 
-    @property
-    def moves(self):
-        """The line on show, without the marks of a review."""
-        names = self["#moves button"].evaluate_all("(all) => all.map((button) => button.lastChild.data)")
-        return [re.sub(r"\?+$", "", name) for name in names]
-
-    @property
-    def rates(self):
-        return [int(self.text(f"#player{player} b").removesuffix("%")) for player in (0, 1)]
-
-    @property
-    def names(self):
-        return [self.text(f"#player{player} span") for player in (0, 1)]
-
-    def usable(self, selector):
-        return self[selector].is_visible() and self[selector].get_attribute("aria-disabled") != "true"
-
-
-def cell(number):
-    return f"[data-cell='{number}']"
-
-
-def radio(name, value):
-    return f"label:has(input[name={name}][value='{value}'])"
+    def forget(self):
+        """Leave the page, and clear what it stored."""
+        self.browser.go(f"{self.address}icon.svg")
+        self.run("() => [localStorage, sessionStorage].forEach((storage) => storage.clear())")

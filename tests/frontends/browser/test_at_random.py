@@ -1,9 +1,10 @@
 """A seeded sequence of actions, reloads and failed requests never loses a move, or leaves the board dead."""
 
 import random
+import time
 
 import pytest
-from frontends.browser.tab import cell, expect, radio
+from frontends.browser.tab import cell, radio, until
 
 REQUESTS = "sources", "position", "think", "review", "prepare", "new", "open"
 BUTTONS = "first back forward last hint undo resign run review mistake trunk promote previous".split()
@@ -30,18 +31,10 @@ KEYS = (
 )
 FILES = "(;SZ[5]RE[B+R];B[cc](;W[bb];B[dd])(;W[dd]))", "(;SZ[5];B[zz])(;SZ[5];B[aa])", "4 4 3", "nonsense"
 
-# Notes every line of moves that the page lists, unless it is only what a file holds.
-WITNESS = """addEventListener("DOMContentLoaded", async () => {
-  const { state } = await import("/state.js");
-  new MutationObserver(() => {
-    const names = [...document.querySelectorAll("#moves button")].map((move) => move.lastChild.data);
-    const seen = new Set(JSON.parse(sessionStorage.seen ?? "[]")).add(names.join(" ").replaceAll("?", ""));
-    if (state.record.altered) sessionStorage.seen = JSON.stringify([...seen]);
-  }).observe(document.getElementById("moves"), { childList: true });
-})"""
 # Every line of every game in the list of games, as it is stored.
 STORED = """async () => {
-  const [{ entries, take }, { movesTo }] = await Promise.all([import("/shelf.js"), import("/record.js")]);
+  const { entries, take } = await import(`${location.origin}/shelf.js`);
+  const { movesTo } = await import(`${location.origin}/record.js`);
   return entries().map(({ id }) => take(id)).flatMap((record) =>
     record.nodes.map((_, last) => movesTo(record, last).map((id) => record.nodes[id].move).join(" ")));
 }"""
@@ -51,15 +44,16 @@ class Monkey:
     """It never waits for the page, and clicks wherever a control happens to be."""
 
     def __init__(self, tab, seed):
-        self.tab, self.page, self.rng = tab, tab.page, random.Random(seed)
+        self.tab, self.rng = tab, random.Random(seed)
 
     def click(self, selector):
-        box = self.page.evaluate(
-            "(s) => document.querySelector(s)?.getBoundingClientRect().toJSON()", selector
-        )
-        if box and box["width"]:
-            middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-            self.page.mouse.click(*middle, click_count=self.rng.choice([1, 1, 1, 2]))
+        count = self.rng.choice([1] * 9 + [2])
+        middles = """(element) => {
+          const { x, y, width, height } = element.getBoundingClientRect();
+          return width && y > 0 && y + height < innerHeight && [x + width / 2, y + height / 2];
+        }"""
+        for middle in list(filter(None, self.tab.each(selector, middles)))[:1]:
+            self.tab.browser.click(*middle, count)
 
     def board(self):
         self.click(cell(self.rng.randrange(25)))
@@ -72,7 +66,7 @@ class Monkey:
         self.click(radio(name, self.rng.choice(SWITCHES[name])))
 
     def key(self):
-        self.page.keyboard.press(self.rng.choice(KEYS))
+        self.tab.browser.press(self.rng.choice(KEYS), 0)
 
     def branch(self):
         self.click(
@@ -81,8 +75,8 @@ class Monkey:
 
     def network(self):
         index = self.rng.randrange(2)
-        if self.tab["#source option"].count():
-            self.page.select_option("#source", index=index)
+        if labels := self.tab.texts("#source option"):
+            self.tab.set("#source", labels[index], wait=False)
 
     def dialog(self):
         opener, choice = self.rng.choice(
@@ -90,13 +84,13 @@ class Monkey:
         )
         self.click(opener)
         self.click(choice)
-        self.page.keyboard.press("Escape")
+        self.tab.browser.press("Escape", 0)
 
     def file(self):
         self.tab.drop(self.rng.choice(FILES))
 
     def reload(self):
-        self.page.reload()
+        self.tab.browser.reload()
 
     def weather(self):
         failing = self.rng.sample(REQUESTS, self.rng.choice([0, 0, 0, 1, 1, 3]))
@@ -105,21 +99,20 @@ class Monkey:
     def act(self):
         common = [self.board] * 10 + [self.button, self.key] * 3 + [self.switch, self.weather] * 2
         self.rng.choice([*common, self.branch, self.network, self.dialog, self.file, self.reload])()
-        self.page.wait_for_timeout(self.rng.choice([0, 0, 20, 60]))
+        time.sleep(self.rng.choice([0, 0, 0.02, 0.06]))
 
 
 def check(tab):
     """Returns how many lines have been played."""
     tab.fail()
-    tab["#source option"].first.wait_for(state="attached")
-    tab.page.mouse.click(*tab.point_at(radio("mode", "analyse")))
-    tab.rest()
-    expect(tab["#alert"]).not_to_contain_text("Trying again")
+    until(lambda: tab.count("#source option"))
+    tab.choose("mode", "analyse")
+    until(lambda: "Trying again" not in tab.text("#alert"))
     tab.click("#first")
     tab.cells(4)
-    assert tab["#moves [aria-current]"].count() == 1  # the board took a move
-    seen = set(tab.page.evaluate("() => JSON.parse(sessionStorage.seen ?? '[]')"))
-    assert seen - {""} <= set(tab.page.evaluate(STORED))
+    assert tab.count("#moves [aria-current]") == 1  # the board took a move
+    seen = set(tab.run("() => JSON.parse(sessionStorage.seen ?? '[]')"))
+    assert seen - {""} <= set(tab.run(STORED))
     tab.choose("mode", "play")
     return len(seen)
 
@@ -128,8 +121,6 @@ def check(tab):
     ("seed", "rounds"), [(0, 2), *(pytest.param(seed, 12, marks=pytest.mark.slow) for seed in (1, 2, 3))]
 )
 def test_no_move_is_lost_and_the_board_stays_alive(tab, seed, rounds):
-    tab.page.add_init_script(WITNESS)
-    tab.reload()
     monkey = Monkey(tab, seed)
     for _ in range(rounds):
         for _ in range(40):

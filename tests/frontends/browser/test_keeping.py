@@ -2,7 +2,7 @@
 
 import json
 
-from frontends.browser.tab import expect, radio
+from frontends.browser.tab import Tab, radio, until
 from frontends.test_web import RECORD
 
 from games import sgf
@@ -16,42 +16,43 @@ TREE = (
 def test_another_game_a_new_game_and_reloads_keep_the_game(tab):
     tab.cells(12)
     played = tab.moves
-    tab["#source"].focus()
+    tab.focus("#source")
     tab.press("ArrowDown")
     tab.cells(3)
     assert tab.moves[0] == "4"
-    tab["#source"].focus()
+    tab.focus("#source")
     tab.press("ArrowUp")
     assert tab.moves == played
     tab.click("#new", "#new-start")
     assert tab.moves == []
     tab.click("#previous")
     tab.fail(sources="lost")
-    tab.page.reload()  # and again before the first has shown anything
+    tab.browser.reload()  # and again before the first has shown anything
     tab.fail()
     tab.reload()
     assert tab.moves == played
-    tab.click("#games", "#game-list .entry:has-text('connect4')")
+    tab.click("#games", "#game-list li:has(.quiet) .entry")
     assert tab.moves[0] == "4"
 
 
-def test_a_game_outlasts_its_tab_and_two_tabs_never_overwrite_each_other(tab, visit, address):
+def test_a_game_outlasts_its_tab_and_two_tabs_never_overwrite_each_other(tab):
     tab.choose("mode", "analyse")
     tab.type("C3")
-    other = visit(address)
+    other = Tab(tab.browser.another(), tab.address)
+    other.enter()
     assert other.moves == []
     other.choose("mode", "analyse")
     other.click("#games", "#game-list .entry")
     other.type("A1")
-    other.page.close()
-    tab.page.bring_to_front()
+    other.browser.close()
+    tab.browser.show()
     tab.type("E5")
     tab.reload()
     assert tab.moves == ["C3", "E5"]
     tab.click("#games", "#game-list li:has(.quiet) .entry")
     assert tab.moves == ["C3", "A1"]
     tab.click("#games", "#game-list .quiet", "#games-dialog form button", "#games")
-    assert tab["#game-list li"].count() == 1
+    assert tab.count("#game-list li") == 1
 
 
 def test_moving_after_a_step_back_or_an_undo_keeps_the_later_moves(tab):
@@ -62,19 +63,19 @@ def test_moving_after_a_step_back_or_an_undo_keeps_the_later_moves(tab):
     tab.cells(0)
     tried = tab.moves
     assert (tried[0], tab.text("#record-title")) == ("A5", "Variation")
-    tab.double_click("#trunk")
+    tab.click("#trunk", count=2)
     assert tab.moves == played
     tab.press("u", "u")
     assert tab.saved_tree().facts.moves == ()
-    tab.click("#onward button:has-text('C3')")
+    tab.click("#onward button")
     assert tab.moves == played
     tab.press("ArrowDown")
     tab.click("#promote")
     assert [name for _, name in tab.saved_tree().facts.moves] == tried
     tab.click("#instead button")
     tab.choose("mode", "watch")
-    tab["#run"].click()
-    expect(tab["#moves button"].nth(1)).to_be_visible()
+    tab.poke("#run")
+    until(lambda: len(tab.moves) > 1)
     tab.click("#run")
     tree = tab.saved_tree()
     assert played in [[name for _, name in tree.record(last).moves] for last in range(len(tree.nodes))]
@@ -84,7 +85,7 @@ def test_a_record_keeps_its_variations_marks_facts_and_result(tab):
     tab.open(TREE, "cup final.sgf")
     assert tab.text("#terms") == "5×5 · komi 0.5 · handicap 2 · Japanese rules · Cup · 2020-01-02"
     tab.press("ArrowRight")
-    assert (tab[".note path"].count(), tab.text(".note text"), tab[".branch"].count()) == (1, "<b>", 2)
+    assert (tab.count(".note path"), tab.text(".note text"), tab.count(".branch")) == (1, "<b>", 2)
     tab.click("#onward button")
     assert (tab.moves, tab.text("#comment")) == (["C3", "B3", "C2"], "better")
     tab.click("#trunk")
@@ -101,10 +102,10 @@ def test_a_record_keeps_its_variations_marks_facts_and_result(tab):
 
 
 def test_a_files_words_stay_text(tab):
-    tab.game("connect4")
+    tab.set("#source", "connect4")
     tab.open(RECORD.decode(), "<i>.sgf")
     assert tab.names[0] == "Black · <b>B</b>"
-    assert len(tab["#graph .curve"].get_attribute("points").split()) == 4
+    assert len(tab.read("#graph .curve", "getAttribute('points')").split()) == 4
     tab.press("ArrowRight")
     assert tab.text("#comment") == "<img src=x>"
     tab.click("#games")
@@ -124,15 +125,15 @@ def test_a_result_stands_through_steps_back_and_a_change_of_sides(tab):
 
 
 def test_a_saved_game_of_othello_opens_as_othello(tab):
-    go = tab["#source"].input_value()
+    go = tab.read("#source", "value")
     tab.open("(;SZ[9];B[ee])")
-    tab.game("othello")
+    tab.set("#source", "othello")
     tab.type("f5 d6 c3")
     _, text = tab.save()
-    tab.select("#source", go)
+    tab.set("#source", go)
     assert tab.moves == ["E5"]
     tab.open(text, "renamed.txt")
-    assert (tab.moves, tab["#board.felt"].count()) == (["f5", "d6", "c3"], 1)
+    assert (tab.moves, tab.count("#board.felt")) == (["f5", "d6", "c3"], 1)
 
 
 def test_a_game_that_the_older_page_stored_still_opens(tab):
@@ -143,7 +144,7 @@ def test_a_game_that_the_older_page_stored_still_opens(tab):
         return {"setup": setup, "moves": moves} | usual | fields
 
     old = {
-        "source": tab["#source"].input_value(),
+        "source": tab.read("#source", "value"),
         "game": "go5",
         "checkpoint": None,
         "mode": "analyse",
@@ -154,30 +155,26 @@ def test_a_game_that_the_older_page_stored_still_opens(tab):
         "trunk": {"record": record("C3", "D4", "E5", result="B+R"), "at": 1},
         "at": 2,
     }
-    tab.page.add_init_script(
-        f"""if (!localStorage.length) {{
-          sessionStorage.clear();
-          sessionStorage.azero = JSON.stringify({json.dumps(old)});
-        }}"""
-    )
+    tab.forget()
+    tab.run("(old) => (sessionStorage.azero = old)", json.dumps(old))
+    tab.enter()
     tab.reload()
-    tab.reload()
-    assert (tab.moves, tab[".pieces .piece"].count()) == (["C3", "A1"], 3)
+    assert (tab.moves, tab.count(".pieces .piece")) == (["C3", "A1"], 3)
     facts = tab.saved_tree().facts
     assert (len(facts.moves), facts.result, facts.komi, facts.names) == (3, "B+R", 3.5, ("Ann", "Bo"))
 
 
 def test_a_full_store_is_reported_and_loses_nothing(tab):
-    tab.page.evaluate(
+    tab.run(
         """() => {
           for (let size = 1 << 22; size; size >>= 1)
             try { localStorage.setItem(size, "x".repeat(size)); } catch {}
         }"""
     )
     tab.cells(12)
-    assert "no room for this game" in tab.text("#alert")
+    assert "no room for this game" in tab.alert
     tab.click("#new", "#new-start", "#previous")
     assert tab.moves[0] == "C3"
-    tab.page.evaluate("() => localStorage.clear()")
+    tab.run("() => localStorage.clear()")
     tab.press("p")
-    assert tab["#alert"].is_hidden()
+    assert tab.alert is None

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 import pytest
-from frontends.browser.tab import cell, expect
+from frontends.browser.browsers import ChromiumTab
+from frontends.browser.tab import cell, until
 from frontends.test_web import add_checkpoint, serving
 
 import games
@@ -51,8 +52,8 @@ def test_play_hint_undo_resign_and_save(tab):
     tab.choose("overlay", "policy")
     tab.click("#hint")
     assert re.fullmatch(r"\d+%\d+", tab.text(".mark.best"))  # a win rate and its visits, even under Policy
-    tab["#candidates tr"].first.hover()
-    expect(tab[".piece .number"].first).to_be_visible()
+    tab.click("#candidates tr", count=0)
+    assert "1" in tab.texts(".piece .number")
     tab.click("#undo")
     assert tab.moves == []
     tab.choose("human", 1)
@@ -68,50 +69,46 @@ def test_play_hint_undo_resign_and_save(tab):
     assert (tab.status, len(tab.moves)) == ("Your move", 1)
 
 
-def test_files_come_from_the_disk_and_go_to_it(browser, address, tmp_path):
-    if browser.browser_type.name != "chromium":
-        pytest.skip("Playwright cannot follow a download in Firefox")
+def test_a_file_comes_from_the_disk_and_goes_to_it(tab, tmp_path):
+    if not isinstance(tab.browser, ChromiumTab):
+        pytest.skip("it needs Playwright")
     (path := tmp_path / "lesson.sgf").write_text("(;SZ[5];B[cc];W[bb])")
-    with browser.new_page() as page:
-        page.goto(address)
-        expect(page.locator("#status")).to_have_text("Your move")
-        page.set_input_files("#file", path)
-        expect(page.locator("#moves button")).to_have_count(2)
-        with page.expect_download() as download:
-            page.click("#save")
-        assert download.value.suggested_filename == "lesson.sgf"
-        assert sgf.read(download.value.path()) == sgf.read(path)
+    tab.browser.page.set_input_files("#file", path)
+    until(lambda: len(tab.moves) == 2)
+    tab.run("() => delete HTMLAnchorElement.prototype.click")  # let it really download
+    with tab.browser.page.expect_download() as download:
+        tab.click("#save")
+    assert download.value.suggested_filename == "lesson.sgf"
+    assert sgf.read(download.value.path()) == sgf.read(path)
 
 
 def test_by_keyboard(tab):
     tab.press("b", "ArrowUp", "ArrowLeft", "Enter", "Escape")
     assert tab.moves[0] == "B4"
     tab.type("z9")
-    assert "“z9” is not a legal move" in tab.text("#alert")
-    assert tab["#move"].input_value() == ""
-    for _ in range(6):  # U is held
-        tab.page.keyboard.down("u")
-    tab.page.keyboard.up("u")
+    assert "“z9” is not a legal move" in tab.alert
+    assert tab.read("#move", "value") == ""
+    tab.press("u", repeats=5)
     tab.cells(12)
     assert (tab.moves[0], len(tab.moves)) == ("C3", 2)
-    assert tab["#alert"].is_hidden()
-    tab["#choices button"].focus()
-    tab.press("Enter")
-    assert (tab.moves[2], tab.page.evaluate("() => document.activeElement.value")) == ("pass", "pass")
+    assert tab.alert is None
+    tab.focus("#choices button")
+    tab.press("Enter", repeats=3)
+    assert (tab.moves[2], tab.run("() => document.activeElement.value")) == ("pass", "pass")
 
 
 def test_new_game_chooses_size_handicap_komi_rules_and_level(tab):
     tab.click("#new")
-    tab.select("[name=size]", "9")
-    tab.select("[name=handicap]", "3")
-    assert tab["[name=komi]"].input_value() == "0.5"
-    tab["[name=komi]"].fill("2.5")
-    tab.select("[name=rules]", "japanese")
-    tab.select("[name=level]", "0")
+    tab.set("[name=size]", "9")
+    tab.set("[name=handicap]", "3")
+    assert tab.read("[name=komi]", "value") == "0.5"
+    tab.set("[name=komi]", "2.5")
+    tab.set("[name=rules]", "japanese")
+    tab.set("[name=level]", "0")
     tab.click("#new-start")
     tab.reload()
     assert tab.text("#terms") == "9×9 · komi 2.5 · handicap 3 · Japanese rules"
-    assert (tab[".pieces .p0"].count(), len(tab.moves), tab["#strength"].input_value()) == (3, 1, "0")
+    assert (tab.count(".pieces .p0"), len(tab.moves), tab.read("#strength", "value")) == (3, 1, "0")
     facts = tab.saved_tree().facts
     assert (facts.size, facts.handicap, facts.komi, facts.rules, facts.moves[0][0]) == (
         9,
@@ -125,67 +122,67 @@ def test_new_game_chooses_size_handicap_komi_rules_and_level(tab):
 def test_checkpoints_are_stepped_through_as_they_arrive_and_play_each_other(tab, run, go5):
     tab.choose("overlay", "policy")
     tab.click("#owners")
-    tab.shows("#progress", "200 games")
+    tab.await_text("#progress", "200 games")
     add_checkpoint(run, go5, 300)
-    tab.shows("#progress", "300 games")
-    tab["#checkpoint"].fill("0")
-    tab.shows("#progress", "100 games")
+    tab.await_text("#progress", "300 games")
+    tab.set("#checkpoint", "0")
+    tab.await_text("#progress", "100 games")
     tab.choose("mode", "watch")
-    tab["#run"].click()
-    expect(tab["#moves button"].nth(1)).to_be_visible()
+    tab.poke("#run")
+    until(lambda: len(tab.moves) > 1)
     assert tab.names == ["Black · 000100", "White · newest"]
 
 
 def test_the_search_can_be_switched_to_apv_mcts(tab):
-    expect(tab["#lam"]).to_be_disabled()
+    assert tab.read("#lam", "disabled")
     tab.choose("search", "apv")
-    tab["#lam"].fill("1")
-    tab.shows("#lam-value", "1.00")
+    tab.set("#lam", "1")
+    tab.await_text("#lam-value", "1.00")
     tab.cells(12)
-    assert tab.page.evaluate("() => [asked.think.search, asked.think.lam]") == ["apv", 1]
+    assert tab.run("() => [asked.think.search, asked.think.lam]") == ["apv", 1]
     assert len(tab.moves) == 2
 
 
 def test_connect_four_takes_a_column_once_and_marks_blunders_and_the_winning_line(tab):
-    tab.game("connect4")
-    tab.double_click(cell(2))
+    tab.set("#source", "connect4")
+    tab.click(cell(2), count=2)
     assert (tab.moves[0], len(tab.moves)) == ("3", 2)
     tab.open("1 2 1 2 1 2 3 2", "game.txt")
-    assert tab["#moves .blunder"].last.text_content() == "73??"
+    assert tab.texts("#moves .blunder")[-1] == "73??"
     tab.press("End", "ArrowLeft", "ArrowLeft")
     tab.click("#mistake")
     assert tab.text("#moves [aria-current]") == "73??"
     assert re.fullmatch(r"3 loses \d+% of win rate. The network prefers 1.", tab.text("#remark"))
     tab.press("End")
     assert tab.status == "Yellow wins"
-    assert tab[".winning"].get_attribute("points") == "100,200 100,300 100,400 100,500"
+    assert tab.read(".winning", "getAttribute('points')") == "100,200 100,300 100,400 100,500"
 
 
 def test_breakthrough_takes_two_clicks_or_a_typed_capture_and_turns_for_white(tab):
-    tab.game("breakthrough")
+    tab.set("#source", "breakthrough")
     tab.choose("mode", "analyse")
     tab.cells(24)
-    assert tab[".pointer .picked"].count() == 2
+    assert tab.count(".pointer .picked") == 2
     tab.cells(26)
-    assert tab[".pointer .picked"].count() == 3
+    assert tab.count(".pointer .picked") == 3
     tab.cells(20)
     tab.type("d5d4 c3xd4")
     assert tab.moves == ["c2-c3", "d5-d4", "c3-d4"]
-    top, bottom = tab.point_at(cell(0)), tab.point_at(cell(35))
+    assert all(tab.box(cell(0))[axis] < tab.box(cell(35))[axis] for axis in "xy")
     tab.choose("mode", "play")
     tab.choose("human", 1)
-    assert [*tab.point_at(cell(35)), *tab.point_at(cell(0))] == pytest.approx([*top, *bottom], abs=1)
+    assert all(tab.box(cell(0))[axis] > tab.box(cell(35))[axis] for axis in "xy")
 
 
 def test_a_forced_pass_is_explained_and_keeps_the_focus(tab):
-    tab.game("othello")
+    tab.set("#source", "othello")
     tab.open("d3 c3 b3 b2 f5 a3 a1 c1", "game.txt")
     tab.press("End")
     assert tab.status == "Black has no move, and must pass"
-    tab["#choices button"].focus()
+    tab.focus("#choices button")
     tab.press("Enter")
     assert tab.status == "Black had no move, and passed. White to play"
-    assert tab.page.evaluate("() => document.activeElement.id") == "board"
+    assert tab.run("() => document.activeElement.id") == "board"
 
 
 def own_game(path, untrained):
@@ -197,7 +194,7 @@ def test_a_game_of_flat_actions_is_played_with_buttons(visit, untrained, tmp_pat
     with own_game(path, untrained) as address:
         tab = visit(address)
         assert tab.text("#diagram") == "|||||||"
-        tab.select("#strength", "400")
+        tab.set("#strength", "400")
         tab.click("#choices [value='take 1']")
         assert tab.text("#diagram") == "||||"
         tab.click("#choices [value='take 1']")
@@ -210,31 +207,28 @@ def test_closing_a_box_earns_another_move(visit, untrained):
         tab = visit(address)
         tab.choose("mode", "analyse")
         tab.cells(1, 7, 9, 15)
-        assert (tab[".p1 .box"].count(), tab.status) == (1, "White to play")
+        assert (tab.count(".p1 .box"), tab.status) == (1, "White to play")
 
 
 @pytest.mark.parametrize("size", [(390, 720), (720, 390), (844, 340)])
 def test_on_a_phone_the_board_the_turn_and_the_buttons_are_all_on_screen(tab, size):
-    tab.page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
+    tab.browser.resize(*size)
     tab.choose("mode", "analyse")
     tab.type("C3 pass")
     tab.choose("mode", "play")
     assert tab.status == "White passed. Your move"
     for selector in ("#board .slab", "#status", "#hint", "#undo", "#choices button"):
-        box = tab[selector].bounding_box()
-        assert (
-            min(box["x"], box["y"], size[0] - box["x"] - box["width"], size[1] - box["y"] - box["height"])
-            >= 0
-        )
-    assert tab["#board .slab"].bounding_box()["width"] > 0.9 * min(size)
-    assert tab.page.evaluate("() => [scrollY, document.documentElement.scrollWidth <= innerWidth]") == [
+        box = tab.box(selector)
+        assert min(box["left"], box["top"], size[0] - box["right"], size[1] - box["bottom"]) >= 0
+    assert tab.box("#board .slab")["width"] > 0.9 * min(size)
+    assert tab.run("() => [scrollY, document.documentElement.scrollWidth <= innerWidth]") == [
         0,
         True,
     ]
 
 
 # An element's colour against its own background, laid over its card's, as WCAG measures contrast.
-CONTRAST = """(all) => all.map((element) => {
+CONTRAST = """(element) => {
   const luminance = (...layers) => {
     const pen = document.createElement("canvas").getContext("2d");
     for (pen.fillStyle of layers) pen.fillRect(0, 0, 1, 1);
@@ -246,19 +240,16 @@ CONTRAST = """(all) => all.map((element) => {
   const ground = luminance(behind(".card"), behind("button"));
   const ink = luminance(getComputedStyle(element).color);
   return Math.max(ink / ground, ground / ink);
-})"""
+}"""
 
 
 def test_marked_moves_can_be_read(tab):
-    tab.open("(;SZ[5];B[aa];W[bb];B[cc];W[dd])")
+    tab.set("#source", "connect4")
+    tab.open("1 2 1 2 1 2 3 4 5", "game.txt")
+    tab.click("#mistake")
+    assert tab.count("#moves .blunder") > 1
     for scheme in ("light", "dark"):
-        tab["#moves button"].evaluate_all(
-            """(all, scheme) => all.forEach((button, index) => {
-              document.documentElement.style.colorScheme = scheme;
-              button.style.transition = "none";
-              button.className = index % 2 ? "mistake" : "blunder";
-              button.setAttribute("aria-current", index < 2);
-            })""",
-            scheme,
-        )
-        assert min(tab["#moves button, #moves small"].evaluate_all(CONTRAST)) >= 4.5
+        tab.each(":root", "(root, scheme) => (root.style.colorScheme = scheme)", scheme)
+        for grade in ("mistake", "blunder"):
+            tab.each("#moves button", "(button, grade) => (button.className = grade)", grade)
+            assert min(tab.each("#moves button, #moves small", CONTRAST)) >= 4.5

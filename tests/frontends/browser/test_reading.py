@@ -1,10 +1,11 @@
 """The numbers on the page, and what it says when something fails."""
 
 import threading
+import time
 from dataclasses import replace
 
 import pytest
-from frontends.browser.tab import cell, expect
+from frontends.browser.tab import cell, until
 from frontends.test_web import serving
 from numba.core import event
 
@@ -21,12 +22,12 @@ def test_the_win_rate_lead_and_ownership_are_of_one_search_and_never_left_over(t
 
     monkeypatch.setattr(playing, "think", think)
     tab.click("#owners")
-    raw = tab.rates, tab.text("#lead"), tab[".owner"].count()
+    raw = tab.rates, tab.text("#lead"), tab.count(".owner")
     tab.choose("overlay", "search")
-    assert (tab.rates, tab.text("#lead"), tab[".owner.p0"].count()) == ([63, 37], "Black by 7.0", 25)
+    assert (tab.rates, tab.text("#lead"), tab.count(".owner.p0")) == ([63, 37], "Black by 7.0", 25)
     assert tab.text("#basis") == "32 visits"
     tab.choose("overlay", "policy")
-    assert (tab.rates, tab.text("#lead"), tab[".owner"].count()) == raw
+    assert (tab.rates, tab.text("#lead"), tab.count(".owner")) == raw
     assert tab.text("#basis") == "the network alone"
 
 
@@ -34,11 +35,11 @@ def test_a_count_shows_its_sums_and_can_be_corrected(tab):
     walls = "".join(f";B[c{row}];W[d{row}]" for row in "abcde")
     tab.open(f"(;SZ[5]KM[0.5]{walls};B[];W[ac];B[];W[])")
     tab.press("End")
-    if not tab[".dead"].count():
+    if not tab.count(".dead"):
         tab.cells(10)
     assert tab.status == "Black wins by 4.5 under Chinese rules"
     rows = ["BlackWhite", "Stones55", "Territory105", "Komi00.5", "Total1510.5"]
-    assert tab["#sums tr"].all_text_contents() == rows
+    assert tab.texts("#sums tr") == rows
     tab.cells(10)
     tab.reload()
     assert (tab.status, tab.rates) == ("White wins by 6.5 under Chinese rules", [0, 100])
@@ -48,67 +49,67 @@ def test_a_count_shows_its_sums_and_can_be_corrected(tab):
 def test_an_interrupted_review_says_so_and_goes_on_to_the_same_marks(tab):
     tab.fail(review="cut")
     tab.drop(LONG)
-    tab.shows("#alert", "Trying again")
+    tab.await_text("#alert", "Trying again")
     tab.click("#review")
     assert (tab.text("#record-note"), tab.text("#review")) == ("only 1 of 12 reviewed", "Review the rest")
-    tab["#review"].click()
+    tab.poke("#review")
     tab.fail()
     tab.reload()
     assert tab.text("#record-note").startswith("reviewed: ")
-    first = tab["#moves button"].all_text_contents(), tab["#graph .curve"].get_attribute("points").split()[1:]
+    first = tab.texts("#moves button"), tab.read("#graph .curve", "getAttribute('points')").split()[1:]
     tab.click("#review")
     assert (
-        tab["#moves button"].all_text_contents(),
-        tab["#graph .curve"].get_attribute("points").split()[1:],
+        tab.texts("#moves button"),
+        tab.read("#graph .curve", "getAttribute('points')").split()[1:],
     ) == first
 
 
 def test_a_collection_opens_past_a_bad_game_and_its_picker_stays_true(tab):
     games = "(;SZ[5];B[zz])(;SZ[5]PB[Ann]PW[Bo];B[cc])(;SZ[5]GN[Final];B[aa];W[bb])"
     tab.open(games, "club.sgf")
-    assert tab.text("#alert") == "club.sgf, game 1: move 1: 'B[zz]' is not on a 5x5 board. This is game 2."
-    assert tab["#number option"].all_text_contents()[1:] == ["2. Ann – Bo · 1 move", "3. Final · 2 moves"]
-    tab.select("#number", "1")
-    assert (tab["#number"].input_value(), tab.moves) == ("2", ["C3"])
-    assert tab.text("#alert").startswith("club.sgf, game 1: ")
+    assert tab.alert == "club.sgf, game 1: move 1: 'B[zz]' is not on a 5x5 board. This is game 2."
+    assert tab.texts("#number option")[1:] == ["2. Ann – Bo · 1 move", "3. Final · 2 moves"]
+    tab.set("#number", "1")
+    assert (tab.read("#number", "value"), tab.moves) == ("2", ["C3"])
+    assert tab.alert.startswith("club.sgf, game 1: ")
     tab.reload()
-    tab.select("#number", "3")
-    assert (tab.moves, tab["#alert"].is_hidden(), tab.save()[0]) == (["A5", "B4"], True, "club game 3.sgf")
+    tab.set("#number", "3")
+    assert (tab.moves, tab.alert is None, tab.save()[0]) == (["A5", "B4"], True, "club game 3.sgf")
     tab.open("hello", "notes.txt")
-    assert tab.text("#alert").startswith("notes.txt: move 1: cannot play 'hello'")
-    assert tab["#number"].input_value() == "3"
+    assert tab.alert.startswith("notes.txt: move 1: cannot play 'hello'")
+    assert tab.read("#number", "value") == "3"
 
 
 def test_a_variation_that_cannot_be_played_leaves_the_board_alive(tab):
     tab.open("(;SZ[5];B[cc](;W[bb])(;W[cc]))")
     tab.press("End")
-    tab.page.keyboard.press("ArrowDown")
-    tab.shows("#alert", "move 2: cannot play 'C3'")
+    tab.browser.press("ArrowDown", 0)
+    tab.await_text("#alert", "move 2: cannot play 'C3'")
     tab.press("ArrowLeft")
     tab.cells(0)
-    assert (tab.moves, tab["#alert"].is_hidden()) == (["C3", "A5"], True)
+    assert (tab.moves, tab.alert is None) == (["C3", "A5"], True)
 
 
 @pytest.mark.parametrize("faults", [{"position": "lost"}, {"think": "500"}, {"think": "cut"}], ids=str)
 def test_a_failed_request_is_tried_again_and_its_message_stays_until_it_works(tab, faults):
     tab.fail(**faults)
-    tab[cell(12)].click()
-    tab.shows("#alert", "Trying again")
-    tab.page.wait_for_timeout(300)
-    assert (tab["#alert"].is_visible(), tab.moves) == (True, ["C3"])
+    tab.poke(cell(12))
+    tab.await_text("#alert", "Trying again")
+    time.sleep(0.3)  # it has failed again by then
+    assert (tab.visible("#alert"), tab.moves) == (True, ["C3"])
     tab.fail()
     tab.rest()
-    assert (tab["#alert"].is_hidden(), len(tab.moves)) == (True, 2)
+    assert (tab.alert, len(tab.moves)) == (None, 2)
 
 
 def test_a_game_goes_on_when_the_server_comes_back(visit, go5):
     with serving(go5) as address:
         tab = visit(address)
-    tab[cell(12)].click()
-    tab.shows("#alert", "The server does not answer")
+    tab.poke(cell(12))
+    tab.await_text("#alert", "The server does not answer")
     with serving(go5, port=int(address.split(":")[-1].strip("/"))):
-        expect(tab["#moves button"]).to_have_count(2)
-        expect(tab["#alert"]).to_be_hidden()
+        until(lambda: len(tab.moves) == 2)
+        until(lambda: tab.alert is None)
 
 
 def test_compiling_is_shown_while_it_keeps_the_person_waiting(tab, monkeypatch):
@@ -120,8 +121,8 @@ def test_compiling_is_shown_while_it_keeps_the_person_waiting(tab, monkeypatch):
         return think(*arguments)
 
     monkeypatch.setattr(playing, "think", slow)
-    tab[cell(12)].click()
-    tab.shows("#compiling", "functions so far")
+    tab.poke(cell(12))
+    tab.await_text("#compiling", "functions so far")
     seen.set()
     tab.rest()
-    assert tab["#compiling"].is_hidden()
+    assert not tab.visible("#compiling")
