@@ -1,0 +1,69 @@
+"""The page in headless Chromium and, among the slow tests, in Firefox."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from frontends.browser.browsers import ChromiumTab, FirefoxTab
+from frontends.browser.tab import Tab
+from frontends.test_web import add_checkpoint, serving
+
+import games
+from azero.frontends.web import api
+
+BROWSERS = {"chromium": ChromiumTab, "firefox": FirefoxTab}
+
+
+@pytest.fixture(scope="module", params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)])
+def browser(request):
+    """One tab serves a module's tests, since a new one costs more than most of them."""
+    if (path := shutil.which(request.param)) is None:
+        pytest.skip(f"{request.param} is not installed")
+    instruments = Path(__file__).with_name("instruments.js").read_text("utf-8")
+    with BROWSERS[request.param].launch(path, instruments) as first:
+        yield first
+
+
+@pytest.fixture(scope="session")
+def go5(untrained):
+    return untrained(games.make("go", size=5))
+
+
+@pytest.fixture(scope="session")
+def others(untrained):
+    return [untrained(games.make(name)) for name in ("connect4", "breakthrough", "othello")]
+
+
+@pytest.fixture(scope="module")
+def run(go5, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    for count in (100, 200):
+        add_checkpoint(folder, go5, count)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def address(run, others):
+    with pytest.MonkeyPatch.context() as patch, serving(run, *others) as address:
+        patch.setattr(api, "ANALYSIS_SIMULATIONS", 32)
+        yield address
+
+
+@pytest.fixture
+def visit(browser):
+    """`visit(address)` opens the page with nothing stored. An error in its scripts fails the test."""
+
+    def enter(address):
+        tab.address = address
+        tab.forget()
+        tab.enter()
+        return tab
+
+    tab = Tab(browser, None)
+    yield enter
+    assert not tab.errors
+
+
+@pytest.fixture
+def tab(visit, address):
+    return visit(address)
