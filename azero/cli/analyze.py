@@ -53,7 +53,7 @@ def main(arguments: list[str]) -> None:
         refuse_to_replace(settings.out, JSON, PICTURE, SGF)
     given = settings.game.komi, settings.game.rules
     played = analysis.open_game(settings.moves, settings.make_game(), settings.number, *given)
-    if len(played.line) < 2:
+    if all(position.awaits_roll for position in played.line[:-1]):
         raise UserError("the game has no moves to review")
     if played.games > 1:
         print(

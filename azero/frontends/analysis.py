@@ -101,7 +101,7 @@ def as_table(played: Played, reviews: Sequence[MoveReview]) -> str:
         for row in rows
     ]
     lines.append("")
-    for player, name in enumerate(played.names):
+    for player, name in enumerate(played.names[: played.line[0].game.players]):
         summary = "best move {best_moves} of {moves}, mean loss {mean_loss:.1%}, mistakes {mistakes}"
         lines.append(f"{name}: {summary.format(**_totals(reviews, player))}")
     return "\n".join(line.rstrip() for line in lines)
@@ -134,7 +134,7 @@ def picture(played: Played, reviews: Sequence[MoveReview]) -> str:
         side = before.game.player_names[each.player]
         caption = f"{each.number}. {side} {each.move} loses {each.loss:.0%}; best {each.best}"
         boards.append((caption, drawing.svg(before, rings)))
-    boards.append((f"After move {len(reviews)}", drawing.svg(played.line[-1])))
+    boards.append((f"After move {len(played.line) - 1}", drawing.svg(played.line[-1])))
     board_width, board_height = drawing.extent(played.line[0].game)
     step, top = max(board_width, 240) + GAP, GRAPH_HEIGHT + 5 * GAP
     width, height = max(GAP + step * len(boards), 640), top + board_height + GAP
@@ -150,10 +150,10 @@ def picture(played: Played, reviews: Sequence[MoveReview]) -> str:
 
 
 def _graph(played: Played, reviews: Sequence[MoveReview], marked: Sequence[MoveReview], width: float) -> str:
-    left, right, opening = 3 * GAP, width - GAP, reviews[0]
+    left, right, opening, length = 3 * GAP, width - GAP, reviews[0], reviews[-1].number
 
     def at(number: int, rate: float) -> tuple[float, float]:
-        return left + (right - left) * number / len(reviews), 2 * GAP + GRAPH_HEIGHT * (1 - rate)
+        return left + (right - left) * number / length, 2 * GAP + GRAPH_HEIGHT * (1 - rate)
 
     title = "Win rate of {} against {}, by move".format(*played.names)
     parts = [text(title, GAP, GAP, text_anchor="start", font_size=14)]
@@ -161,11 +161,13 @@ def _graph(played: Played, reviews: Sequence[MoveReview], marked: Sequence[MoveR
         y = at(0, rate)[1]
         parts.append(element("path", d=f"M{left},{y}H{right}", stroke="#ccc"))
         parts.append(text(f"{rate:.0%}", left - 6, y, text_anchor="end"))
-    for number in range(0, len(reviews) + 1, 1 if len(reviews) < 15 else 10 * (1 + len(reviews) // 200)):
+    for number in range(0, length + 1, 1 if length < 15 else 10 * (1 + length // 200)):
         x, y = at(number, 0)
         parts.append(text(str(number), x, y + 12))
-    rates = [abs(opening.player - opening.best_win_rate), *(each.first_player_win_rate for each in reviews)]
-    points = " ".join("{:.1f},{:.1f}".format(*at(number, rate)) for number, rate in enumerate(rates))
+    rates = {0: abs(opening.player - opening.best_win_rate)} | {
+        each.number: each.first_player_win_rate for each in reviews
+    }
+    points = " ".join("{:.1f},{:.1f}".format(*at(number, rate)) for number, rate in rates.items())
     parts.append(element("polyline", points=points, fill="none", stroke="#1f5fa8", stroke_width=2))
     for each in marked:
         x, y = at(each.number, each.first_player_win_rate)

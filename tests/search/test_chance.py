@@ -16,6 +16,7 @@ import azero
 import games
 from azero.arena.match import play_match
 from azero.cli import main
+from azero.frontends.review import review
 from azero.network.encoding import Outputs, new_encoder
 from azero.search.flat_monte_carlo import Random, Rollout
 from azero.search.mcts.search import MCTS
@@ -188,3 +189,12 @@ def test_a_puzzle_is_reported_by_its_score(selfplay, capsys, tmp_path):
     attempts = json.loads((tmp_path / "out" / "results.json").read_text())["attempts"]
     assert attempts["uct:300"]["score"] > attempts["random"]["score"] + 2
     assert "mean score" in capsys.readouterr().out
+
+
+def test_a_review_does_not_blame_a_player_for_a_roll(pig, untrained):
+    agent = azero.load(untrained(pig), game=pig, device="cpu", seed=0)
+    unlucky, lucky = (
+        review(agent, after(pig, f"roll 2 roll {face}").line(), Budget(3000)) for face in (1, 6)
+    )
+    assert [each.number for each in unlucky] == [1, 3]
+    assert unlucky[1].win_rate == pytest.approx(lucky[1].win_rate, abs=0.03) and unlucky[1].loss == 0
