@@ -2,6 +2,7 @@
 
 import logging
 import time
+import weakref
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
@@ -72,11 +73,19 @@ class Inference:
         self.name, self.extras = self._evaluator.name, checkpoint.extras
 
     def _on_torch(self, checkpoint: Checkpoint) -> BackEnd:
-        from azero.network.backends import pytorch
+        import torch
+
+        from azero.network.backends.cuda import CudaEvaluator
+        from azero.network.backends.pytorch import TorchEvaluator
 
         evaluator = self._evaluator
-        if not isinstance(evaluator, pytorch.TorchEvaluator):
-            evaluator = pytorch.make(self.shape, self.source, self.device, self.threads)
+        if not isinstance(evaluator, TorchEvaluator):
+            torch.set_num_threads(self.threads)
+            if self.device == "cuda":
+                evaluator = on_card = CudaEvaluator.made(self.shape, self.source)
+                weakref.finalize(self, on_card.release)
+            else:
+                evaluator = TorchEvaluator(self.shape, self.source)
         evaluator.load(checkpoint.weights)
         return evaluator
 

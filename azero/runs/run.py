@@ -19,7 +19,7 @@ from azero.runs.resume import check_game, reconciled
 from azero.runs.runtime import LocalRuntime, Runtime
 from azero.runs.scheduler import Scheduler
 from azero.runs.sizes import MixedTraining
-from azero.runs.sizing import default_workers, resolved, with_small_boards
+from azero.runs.sizing import GAMES_AT_ONCE, default_workers, resolved, with_small_boards, workers_device
 from azero.runs.training import Training
 from azero.runs.worker import Spec, warm_up
 from games import Game, UserError
@@ -51,6 +51,10 @@ def prepare(settings: Settings, given: Collection[str], game: Game) -> Training:
     parent = None if settings.run.from_ is None or begun else RunFolder(settings.run.from_)
     if parent is not None:
         settings = _following(settings, given, game, parent)
+    if (
+        "play.parallel" not in given and settings.play.parallel in GAMES_AT_ONCE
+    ):  # the workers may have changed
+        settings = replace(settings, play=replace(settings.play, parallel=None))
     free_search = not folder.exists and not any(key.startswith("search.") for key in given)
     settings = resolved(settings, game, hardware.cores(), device, free_search)
     state = _kind_of_training(settings, game)(settings, game, sources, device, folder.path)
@@ -74,9 +78,7 @@ def _kind_of_training(settings: Settings, game: Game) -> type[Training]:
 def train(state: Training, show: Show) -> None:
     """Train until the budget is spent. A signal saves, and is then raised as `signals.Interrupt`."""
     settings, game, folder, device = state.settings, state.game, state.folder, state.device
-    if settings.runtime.address is not None:
-        device = "cuda" if settings.runtime.gpus else "cpu"
-    spec = Spec(game, settings, state.sources, device)
+    spec = Spec(game, settings, state.sources, workers_device(settings, device))
     warm_up(spec, state.checkpoint())
     with folder:
         verb = "Resuming" if state.resume() else "Starting"

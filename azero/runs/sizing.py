@@ -26,8 +26,16 @@ LONG_RUN = 50  # core-minutes
 WIDE_RUN, WIDE_SEARCH = 400, untuned("gumbel", simulations=48, candidates=16)
 GPU_CORES = 300  # a rough guess at how many cores a GPU is worth
 GPU_WORKERS = 4  # more processes than this only queue for the card
+GAMES_AT_ONCE = 32, 1024  # for each worker, on a CPU and on a GPU
 GAMES_PER_CORE_MINUTE = 500
 USUAL_TREE_BYTES, MOST_TREE_BYTES = 2 << 30, 16 << 30
+
+
+def workers_device(settings: Settings, device: str) -> str:
+    """That of the trainer, `device`, unless the workers are on a cluster."""
+    if settings.runtime.address is None:
+        return device
+    return "cuda" if settings.runtime.gpus else "cpu"
 
 
 def with_small_boards(settings: Settings, game: Game) -> Settings:
@@ -48,7 +56,12 @@ def resolved(settings: Settings, game: Game, cores: int, device: str, free_searc
 
     `free_search` says that neither the user nor a stored run has chosen the search.
     """
-    run, net, play, gpu = settings.run, settings.net, settings.play, device == "cuda"
+    run, net, play, gpu = (
+        settings.run,
+        settings.net,
+        settings.play,
+        workers_device(settings, device) == "cuda",
+    )
     method, workers = methods.named(settings.method), settings.workers or default_workers(cores, device)
     effort = min(
         (run.games or inf) / GAMES_PER_CORE_MINUTE,
@@ -66,7 +79,7 @@ def resolved(settings: Settings, game: Game, cores: int, device: str, free_searc
     channels *= DENSE_WIDTH if dense else 1
     node_bytes = method.node_bytes(game, net.channels or channels) + 12 * game.actions
     tree_bytes = 4 * settings.search.simulations * node_bytes
-    parallel = min(1024 if gpu else 32, -(-(run.games or 10**9) // 8), max(1, USUAL_TREE_BYTES // tree_bytes))
+    parallel = min(GAMES_AT_ONCE[gpu], -(-(run.games or 10**9) // 8), max(1, USUAL_TREE_BYTES // tree_bytes))
     parallel = play.parallel or parallel
     if parallel * tree_bytes > MOST_TREE_BYTES:
         raise UserError(
@@ -76,7 +89,7 @@ def resolved(settings: Settings, game: Game, cores: int, device: str, free_searc
     random_share = (0.3 if game.vary else 0.8) if play.random_share is None else play.random_share
     # Early games go stale within seconds, but the window must hold those that end at about the same time.
     window = max(SMALLEST_WINDOW, 15 * parallel * workers)
-    batch = 1024 if gpu else 256 if effort > LONG_RUN else 128
+    batch = 1024 if gpu and device == "cuda" else 256 if effort > LONG_RUN else 128
     return replace(
         settings,
         net=replace(net, blocks=net.blocks or blocks, channels=net.channels or channels, dense=dense),

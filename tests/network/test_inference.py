@@ -1,3 +1,5 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -13,8 +15,8 @@ from azero.files import pack, unpack
 from azero.network import checkpoint as checkpoints
 from azero.network import inference
 from azero.network.backends import int16, simd
+from azero.network.backends.cuda import Turns, padded
 from azero.network.backends.models import as_input, load_weights, make_model, weights_of
-from azero.network.backends.pytorch import padded
 from azero.network.checkpoint import Checkpoint
 from azero.network.growth import grown
 from azero.network.layers import KINDS, Layer, tower
@@ -181,3 +183,27 @@ def test_a_grown_tower_starts_with_the_same_answers():
     assert all(torch.allclose(new(planes)[head], answer, atol=1e-4) for head, answer in old(planes).items())
     with pytest.raises(games.UserError, match="layers that the new one lacks"):
         grown(weights_of(new), agent.checkpoint.weights)
+
+
+def test_no_thread_replays_while_another_captures():
+    turns, inside, seen = Turns(), [], set()
+
+    def work(kind):
+        for _ in range(50):
+            with getattr(turns, kind)():
+                inside.append(kind)
+                time.sleep(0.0002)
+                seen.add(tuple(inside))
+                inside.remove(kind)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, ["replaying", "replaying", "capturing", "capturing"]))
+    assert {each for each in seen if "capturing" in each} == {("capturing",)}
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+def test_a_cuda_evaluator_serves_the_next_network_of_its_shape():
+    shape = SHAPES["go"]
+    checkpoint = opinionated(shape)[1]
+    evaluators = [loaded(shape, checkpoint, "auto", "cuda")._evaluator for _ in range(40)]
+    assert len(set(evaluators)) <= 2
