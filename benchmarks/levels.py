@@ -22,7 +22,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("network")
     parser.add_argument("--size", type=int, help="of the board, if not the network's own")
-    parser.add_argument("--games", type=int, default=200, help="in each match")
+    parser.add_argument("--games", type=int, default=200, help="in each match of cheap players")
     parser.add_argument("--top", type=int, default=10, help="the highest level")
     parser.add_argument("--bridge", type=int, nargs="*", default=[], help="simulations of UCTs under level 1")
     parser.add_argument("--store", action="store_true")
@@ -38,8 +38,10 @@ def main():
 
     def play(first, second):
         players[first].name, players[second].name = first, second
-        result = play_match(players[first], players[second], game, arguments.games, len(rows))
-        print(f"{first} scores {result.score:.0%} against {second}", flush=True)
+        effort = max(players[name].budget.simulations for name in (first, second))
+        count = 2 * max(10, round(arguments.games / 2 * min(1, 64 / max(1, effort)) ** 0.5))
+        result = play_match(players[first], players[second], game, count, len(rows))
+        print(f"{first} scores {result.score:.0%} against {second}, in {count} games", flush=True)
         rows.append(result.row)
         return result.score
 

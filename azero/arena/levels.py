@@ -21,16 +21,16 @@ class Level(NamedTuple):
 
 
 LEVELS = (
-    Level(0, 3.2),
-    Level(0, 2.2),
+    Level(0, 2.3),
     Level(0, 1.6),
     Level(0, 1.1),
     Level(0, 0.5),
+    Level(4),
     Level(16),
-    Level(48),
-    Level(150),
-    Level(500),
-    Level(2000),
+    Level(64),
+    Level(250),
+    Level(1000),
+    Level(4000),
 )
 
 
