@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import games
+from azero.arena.levels import LEVELS
 from azero.arena.settings import AUTO
 from azero.cli.network import NetworkSettings
+from azero.cli.play import HANDICAP_KOMI
 from azero.cli.settings import parse
 from azero.validation import check_ranges
 from games import Game, GameSettings
@@ -24,14 +26,14 @@ shipped networks; with none, the page offers all the shipped ones. A run may sti
 
   azero serve
   azero serve checkpoints/go9 go9
-  azero serve game.size=13 handicap=4 game.rules=japanese
+  azero serve level=3 game.size=13 handicap=4 game.rules=japanese
 """
-HANDICAP_KOMI = 0.5
 
 
 @dataclass
 class ServeSettings(NetworkSettings):
     checkpoints: list[str] = field(default_factory=list)  # besides `checkpoint`
+    level: int | None = None  # of your opponent at the start, from 1, for a beginner, to 10
     handicap: int = 0  # Black's stones in a new game of Go, whose komi is then 0.5 by default
     port: int = 8765  # on loopback; 0 takes any free one
     browser: bool = True  # open the page, when started from a terminal
@@ -39,7 +41,7 @@ class ServeSettings(NetworkSettings):
     def __post_init__(self) -> None:
         self.checkpoint = self.checkpoint or next(iter(self.checkpoints), None)
         super().__post_init__()
-        check_ranges(self, "", port=(0, 65_535))
+        check_ranges(self, "", level=(1, len(LEVELS)), handicap=(0, 9), port=(0, 65_535))
 
     def ignored(self) -> dict[str, str]:
         return self.search.ignored(["apv"])  # the page can switch to it
@@ -54,7 +56,7 @@ class ServeSettings(NetworkSettings):
         else:
             names = [self.source, *self.checkpoints]
         networks = Networks(names, self.search, self._open_game, self._open_agent)
-        return Api(networks, self.seed, self.handicap)
+        return Api(networks, self.seed, self.handicap, self.level)
 
     def _settings_of(self, name: str, path: Path) -> Self:
         """Where the page offers every shipped network, the game's options are for the first."""

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from numba.core import event
 
 import games
+from azero.arena.levels import LEVELS
 from azero.cli import main
 from azero.cli.serve import ServeSettings
 from azero.frontends import playing
@@ -149,14 +150,14 @@ def test_it_listens_on_loopback_and_names_a_busy_port():
 def test_a_request_cannot_name_a_file(go, go5, tmp_path):
     other = add_checkpoint(tmp_path, go5, 7)
     with pytest.raises(UserError, match="not started with"):
-        go.ask("think", strength=0, source=str(other))
-    assert go.ask("think", strength=0, checkpoint=str(other))[0]["progress"] == {}
+        go.ask("think", simulations=0, source=str(other))
+    assert go.ask("think", simulations=0, checkpoint=str(other))[0]["progress"] == {}
 
 
 def test_requests_are_bounded(go):
     assert go.upload(b" " * (MAX_UPLOAD + 1)).status_code == 413
     with pytest.raises(UserError, match="100,000"):
-        go.ask("think", strength=100_001)
+        go.ask("think", simulations=100_001)
     with pytest.raises(UserError, match="at most 5,000 moves"):
         go.ask("position", "pass " * 5001)
     assert go.post("api/position", content=b"[" * 100_000).status_code == 400
@@ -189,7 +190,7 @@ FIELDS = [
 @given(st.dictionaries(st.sampled_from(FIELDS), JUNK, max_size=2), JUNK, st.sampled_from(INNER_FIELDS))
 def test_a_malformed_request_gets_a_message_and_never_a_crash(go, fields, junk, name):
     node = {"parent": 0, "move": "C3", name: junk}
-    body = go.body([node], nodes=[{}, node], tip=1, strength=2, setup=SETUP | {name: junk}) | fields
+    body = go.body([node], nodes=[{}, node], tip=1, simulations=2, setup=SETUP | {name: junk}) | fields
     for what in ("new", "position", "save", "think", "review"):
         assert go.post(f"api/{what}", json=body).status_code in (200, 400)
 
@@ -242,12 +243,12 @@ def test_a_new_game_has_its_size_handicap_komi_and_rules(go):
         -3,
         "japanese",
     )
-    with pytest.raises(UserError, match="handicap on a 7x7 board must be 0, or from 2 to 4, not 5"):
+    with pytest.raises(UserError, match="handicap must be from 0 to 4 on this board, not 5"):
         go.ask("new", setup=setup | {"size": 7, "handicap": 5})
 
 
 def test_values_are_the_first_players_but_a_candidates_is_the_movers(noughts):
-    raw, *_, searched, chosen = noughts.ask("think", "a1 b1 a2 b2 c3", strength=200, moving=True)
+    raw, *_, searched, chosen = noughts.ask("think", "a1 b1 a2 b2 c3", simulations=200, moving=True)
     assert sum(share for _, share in raw["priors"]) == pytest.approx(1)
     assert (chosen["move"], searched["value"], searched["candidates"][0]["value"]) == ("b3", -1, 1)
 
@@ -256,7 +257,7 @@ def test_lambda_is_the_rollouts_share_of_the_value(go):
     """With this komi Black can at best draw, which rollouts show and an untrained network does not know."""
 
     def value(**search):
-        return go.ask("think", [], setup=SETUP | {"komi": 25}, strength=300, **search)[-1]["value"]
+        return go.ask("think", [], setup=SETUP | {"komi": 25}, simulations=300, **search)[-1]["value"]
 
     assert value(search="apv", lam=1) < value(search="apv", lam=0.3) < value(search="apv", lam=0) - 0.03
     assert abs(value(search="puct", lam=1)) < 0.1
@@ -264,13 +265,21 @@ def test_lambda_is_the_rollouts_share_of_the_value(go):
         value(search="apv", lam=2)
 
 
+def test_a_level_sets_the_search_and_a_low_one_draws_its_moves(go, noughts):
+    assert go.ask("think", level=7)[-1]["simulations"] == LEVELS[6].simulations
+    moves = "a1 b2 c1 b1"
+    assert len({noughts.ask("think", moves, level=1, moving=True)[-1]["move"] for _ in range(12)}) > 1
+    with pytest.raises(UserError, match="level must be from 1 to 10"):
+        go.ask("think", level=0)
+
+
 def test_openings_vary(go):
-    assert len({go.ask("think", strength=0, moving=True)[-1]["move"] for _ in range(12)}) > 1
+    assert len({go.ask("think", simulations=0, moving=True)[-1]["move"] for _ in range(12)}) > 1
 
 
 @pytest.mark.parametrize(("moves", "passes"), [("C3 pass B2 pass", True), ("A1 C3 E5 pass", False)])
 def test_a_pass_is_answered_by_a_pass_only_if_that_wins(go, moves, passes):
-    assert (go.ask("think", moves, strength=0, moving=True)[-1]["move"] == "pass") == passes
+    assert (go.ask("think", moves, simulations=0, moving=True)[-1]["move"] == "pass") == passes
 
 
 def test_a_review_marks_the_move_that_lost(noughts, monkeypatch):
@@ -310,13 +319,13 @@ def test_a_long_search_streams_blocks_nothing_and_stops_when_abandoned(go5, monk
 
     monkeypatch.setattr(playing, "think", endless)
     with serving(go5) as address, Client(address, go5) as client:
-        with client.stream("POST", "api/think", json=client.body(strength=1)) as response:
+        with client.stream("POST", "api/think", json=client.body(simulations=1)) as response:
             lines = response.iter_lines()
             assert "priors" in next(lines) and "candidates" in next(lines)
             assert client.ask("position", "C3")["toPlay"] == 1
             with pytest.raises(UserError, match="running already"):
-                client.ask("think", strength=0)
-        assert client.ask("think", strength=0)
+                client.ask("think", simulations=0)
+        assert client.ask("think", simulations=0)
 
 
 def test_an_sgf_file_survives_opening_and_saving(go):
@@ -422,7 +431,7 @@ def test_a_run_that_is_still_training(go5, tmp_path):
     with serving(tmp_path) as address, Client(address, tmp_path) as client:
 
         def games_of(name):
-            return client.ask("think", strength=0, checkpoint=name)[0]["progress"]["games"]
+            return client.ask("think", simulations=0, checkpoint=name)[0]["progress"]["games"]
 
         assert (games_of(None), games_of(first.stem)) == (200, 100)
         add_checkpoint(tmp_path, go5, 300)
@@ -438,7 +447,7 @@ def test_a_checkpoint_may_vanish_as_it_is_opened(go5, tmp_path, monkeypatch):
     doomed, _ = (add_checkpoint(tmp_path, go5, count) for count in (100, 200))
     api, find = ServeSettings(checkpoints=[str(tmp_path)]).make_api(), checkpoint.find
     monkeypatch.setattr(checkpoint, "find", lambda source: doomed.unlink(missing_ok=True) or find(source))
-    body = {"source": str(tmp_path), "checkpoint": doomed.stem, "strength": 0}
+    body = {"source": str(tmp_path), "checkpoint": doomed.stem, "simulations": 0}
     assert next(api.think(body))["progress"]["games"] == 200
 
 
@@ -456,8 +465,10 @@ def test_a_bad_name_stops_the_command_with_one_line(go5, capsys):
 
 def test_game_options_and_a_handicap_are_for_the_first_shipped_network(go5, untrained, monkeypatch):
     monkeypatch.setattr(checkpoint, "shipped", lambda: {"a": untrained(games.make("tictactoe")), "go9": go5})
-    settings = ServeSettings(handicap=3, game=games.GameSettings("auto", size=9, rules="japanese"))
-    first, other = (each["start"] for each in settings.make_api().sources()["sources"])
+    settings = ServeSettings(handicap=3, level=4, game=games.GameSettings("auto", size=9, rules="japanese"))
+    offered = settings.make_api().sources()
+    first, other = (each["start"] for each in offered["sources"])
+    assert offered["strengthsAtStart"]["play"] == "level 4"
     assert first["setup"] == {"size": 9, "komi": 0.5, "rules": "japanese", "handicap": 3}
     assert (other["game"], other["setup"]) == ("tictactoe", None)
 
@@ -465,9 +476,10 @@ def test_game_options_and_a_handicap_are_for_the_first_shipped_network(go5, untr
 @pytest.mark.parametrize(
     ("game", "words", "message"),
     [
-        ("hex", "game.size=5", "the network is for hex, not hex5"),
-        ("hex", "handicap=2", "handicap is for Go"),
-        ("go", "handicap=1", "must be 0, or from 2 to 9, not 1"),
+        ("connect4", "game.rows=5", "the network is for connect4, not connect4-5x7"),
+        ("tictactoe", "handicap=2", "handicap is for Go"),
+        ("go", "handicap=10", "handicap must be from 0 to 9"),
+        ("go", "level=11", "level must be from 1 to 10"),
     ],
 )
 def test_a_network_that_does_not_fit_is_refused_at_the_start(untrained, capsys, game, words, message):
@@ -478,7 +490,7 @@ def test_a_network_that_does_not_fit_is_refused_at_the_start(untrained, capsys, 
 
 def test_weights_that_do_not_fit_their_layers_are_refused_at_the_start(go5, tmp_path):
     stored = checkpoint.read(go5)
-    stored.weights.popitem()
+    stored.weights = {name: array[:1] for name, array in stored.weights.items() if array.ndim}
     stored.write(path := tmp_path / "odd.safetensors")
     with pytest.raises(UserError):
         ServeSettings(checkpoint=str(path)).make_api()

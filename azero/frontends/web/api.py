@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, replace
 
 from azero.arena.agent import ALL_SYMMETRIES, Agent
+from azero.arena.levels import LEVELS, at_level
 from azero.frontends import playing
 from azero.frontends.review import MISTAKE, MoveReview, review
 from azero.frontends.web import boards, files, records
@@ -38,8 +39,10 @@ Stream = Generator[Json, None, None]
 class Api:
     """Every method raises UserError on a bad request, and may run on any thread."""
 
-    def __init__(self, networks: Networks, seed: int | None = None, handicap: int = 0) -> None:
-        """A new game of Go has the `handicap`, unless the page asks for another."""
+    def __init__(
+        self, networks: Networks, seed: int | None = None, handicap: int = 0, level: int | None = None
+    ) -> None:
+        """The page starts with an opponent of that `level`, if any, and in Go with the `handicap`."""
         if networks.search.simulations > MAX_SIMULATIONS:
             raise UserError(f"search.simulations must be at most {MAX_SIMULATIONS:,} for the page")
         sources = networks.sources.values()
@@ -47,6 +50,7 @@ class Api:
             raise UserError("handicap is for Go, which none of these networks plays")
         self.networks = networks
         self._starts = {source.name: records.new_record(source.game, handicap) for source in sources}
+        self._level = level
         self._review_budget = Budget(min(networks.search.simulations, MAX_REVIEW_SIMULATIONS))
         self._rng = random.Random(seed)
         self._searches = threading.Semaphore(MAX_SEARCHES)
@@ -68,9 +72,12 @@ class Api:
                 for source in self.networks.sources.values()
             ],
             "strengths": [(name, count) for count, name in sorted(strengths.items())],
-            "levels": [],
-            "strengthsAtStart": dict.fromkeys(("play", "watch"), search.simulations)
-            | {"analyse": max(search.simulations, ANALYSIS_SIMULATIONS)},
+            "levels": len(LEVELS),
+            "strengthsAtStart": {
+                "play": f"level {self._level}" if self._level else search.simulations,
+                "watch": search.simulations,
+                "analyse": max(search.simulations, ANALYSIS_SIMULATIONS),
+            },
             "reviewSimulations": self._review_budget.simulations,
             "search": search.name,
             "lam": search.lam,
@@ -105,8 +112,12 @@ class Api:
         return answer
 
     def think(self, body: Json) -> Stream:
-        """The search as it goes. With `moving`, the last update is the move to play."""
-        position, simulations = self._line(body)[-1], take(body, "strength", int)
+        """The search as it goes, for some `simulations` or at a `level`.
+
+        With `moving`, the last update is the move to play.
+        """
+        position, level = self._line(body)[-1], take(body, "level", int, NOTHING)
+        simulations = take(body, "simulations", int) if level is None else 0
         if not 0 <= simulations <= MAX_SIMULATIONS:
             raise UserError(f"a search may have from 0 to {MAX_SIMULATIONS:,} simulations")
         sign = 1 - 2 * position.to_play
@@ -114,8 +125,10 @@ class Api:
             (raw,) = agent.evaluate([customs.resumed(position)], ALL_SYMMETRIES)
             priors = sorted(raw.policy.items(), key=lambda pair: -pair[1])
             yield {"priors": priors, "progress": agent.checkpoint.progress, **_update(raw, sign, 0)}
+            player = agent if level is None else at_level(agent, level, self._rng.getrandbits(32))
+            budget = Budget(simulations) if level is None else player.budget
             started = time.perf_counter()
-            for analysis in playing.think(agent, position, Budget(simulations, seconds=MAX_SECONDS)):
+            for analysis in playing.think(player, position, replace(budget, seconds=MAX_SECONDS)):
                 yield _update(analysis, sign, time.perf_counter() - started)
             if body.get("moving"):
                 yield {"move": playing.varied_move(agent, position, analysis, self._rng)}
@@ -141,7 +154,7 @@ class Api:
         opened = files.read(data, query.get("name", ""), None if number is None else int(number), offered)
         label = opened["record"]["game"]
         able = [source for source in sources if any(game.label == label for game in source.games)]
-        best = next((source for source in able if source.game.label == label), able[0])
+        best = next((source for source in able if label in source.learned), able[0])
         return opened | {"source": best.name}
 
     def save(self, body: Json) -> Json:

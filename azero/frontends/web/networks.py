@@ -26,6 +26,7 @@ class Source:
     path: Path
     is_run: bool
     games: tuple[Game, ...]  # its own, then any other size that it can play
+    learned: frozenset[str]  # the labels of those that it was trained on
     ownership: bool  # it predicts who will own each cell
 
     @property
@@ -51,11 +52,14 @@ class _Loaded:
 
 
 def _other_sizes(game: Game) -> list[Game]:
+    """With the same rules, and the same komi where the board is large enough for it."""
     if not is_go(game):
         return []
-    komi, sizes = game.options["komi"], (size for size in GO_SIZES if size != game.rows)
+    komi = game.options["komi"]
     return [
-        go.make(**{**game.options, "size": size, "komi": komi * (abs(komi) <= size**2)}) for size in sizes
+        go.make(**{**game.options, "size": size, "komi": komi if abs(komi) <= size * size else 0})
+        for size in GO_SIZES
+        if size != game.rows
     ]
 
 
@@ -85,12 +89,14 @@ class Networks:
         for (name, path), title in zip(paths.items(), titles, strict=True):
             stored = checkpoint.read(found[name])
             game = stored.matching_game(open_game(name, found[name]))
+            games = (game, *filter(stored.suits, _other_sizes(game)))
             self.sources[name] = source = Source(
                 name=name,
                 title=title if titles.count(title) == 1 else name,
                 path=path,
                 is_run=path.is_dir(),
-                games=(game, *filter(stored.suits, _other_sizes(game))),
+                games=games,
+                learned=frozenset(each.label for each in games if each.rows in stored.sizes),
                 ownership=stored.shape(game).ownership,
             )
             if name not in checkpoint.shipped():  # only loading them shows that the weights fit

@@ -5,7 +5,7 @@ from functools import reduce
 
 from azero.frontends.move_lists import play_numbered
 from azero.frontends.web.fields import NOTHING, Json, take, take_index, take_list, take_player, take_text
-from games import Game, Position, go
+from games import Game, Position, customs, go
 from games.errors import UserError
 from games.go.board import MAX_SIZE
 from games.go.game_tree import GameTree, Node, folded
@@ -27,13 +27,9 @@ def new_record(game: Game, handicap: int = 0) -> Json:
     """A game with no moves yet. Raises UserError."""
     if not is_go(game):
         return as_json(GameTree(Record()), game)
-    stones = tuple((0, point) for point in handicap_points(game.rows, handicap))
-    if len(stones) != handicap:
-        most = MOST_STONES_BY_SIZE[game.rows]
-        allowed = f"0, or from 2 to {most}" if most else "0"
-        raise UserError(f"the handicap on a {game.rows}x{game.rows} board must be {allowed}, not {handicap}")
-    root = Node(edits=stones, turn=1 if stones else None)
-    return as_json(GameTree(replace(facts_of(game), handicap=handicap), [root]), game)
+    start = Record.from_position(customs.start(game, handicap))
+    root = Node(edits=start.setup, turn=start.next_player)
+    return as_json(GameTree(replace(facts_of(game), handicap=len(start.setup)), [root]), game)
 
 
 def as_json(tree: GameTree, game: Game) -> Json:

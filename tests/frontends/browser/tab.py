@@ -6,7 +6,7 @@ from games.go.sgf_reader import tree_of
 from games.go.sgf_syntax import raw_games
 
 DESKTOP = 1130, 640
-PATIENCE = 30  # seconds; a game may have to be compiled first
+PATIENCE = 180  # seconds; a game may have to be compiled first
 
 
 def cell(number):

@@ -104,11 +104,12 @@ def test_new_game_chooses_size_handicap_komi_rules_and_level(tab):
     assert tab.read("[name=komi]", "value") == "0.5"
     tab.set("[name=komi]", "2.5")
     tab.set("[name=rules]", "japanese")
-    tab.set("[name=level]", "0")
+    tab.set("[name=level]", "Level 3")
     tab.click("#new-start")
+    assert tab.run("() => asked.think.level") == 3
     tab.reload()
     assert tab.text("#terms") == "9×9 · komi 2.5 · handicap 3 · Japanese rules"
-    assert (tab.count(".pieces .p0"), len(tab.moves), tab.read("#strength", "value")) == (3, 1, "0")
+    assert (tab.count(".pieces .p0"), len(tab.moves), tab.read("#strength", "value")) == (3, 1, "level 3")
     facts = tab.saved_tree().facts
     assert (facts.size, facts.handicap, facts.komi, facts.rules, facts.moves[0][0]) == (
         9,

@@ -24,8 +24,10 @@ function shelve(record) {
 
 function show(record) {
   const left = state.record;
-  const leafing = left?.file?.upload && left.file.upload === record.file?.upload && !left.altered;
-  if (leafing) shelf.remove(left.id);
+  const leafing =
+    left?.file?.upload && left.file.upload === record.file?.upload && shelf.entry(left.id)?.spare;
+  if (leafing)
+    shelf.remove(left.id); // through a collection, which still has it
   else if (left) shelve(left);
   state.record = record;
   useSource(sourceFor(record.game).name);

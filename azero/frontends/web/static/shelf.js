@@ -92,8 +92,8 @@ let latest = null;
 /** What the person did is stored at once. */
 export function keepTab() {
   const { record } = state;
-  if (latest === record.stamp) timer ??= setTimeout(keepNow, LATER);
-  else keepNow();
+  if (latest !== record.stamp) keepNow();
+  else if (!unkept.has(record.id)) timer ??= setTimeout(keepNow, LATER);
   latest = record.stamp;
   if (unkept.has(record.id) && record.altered) live.problems.set("shelf", NO_ROOM);
   else live.problems.delete("shelf");

@@ -21,6 +21,7 @@ import {
   source,
   state,
 } from "./state.js";
+import { effortOf } from "./strengths.js";
 
 // All in milliseconds.
 const POLL = 1000;
@@ -83,7 +84,7 @@ export function wantedSearch() {
     const most = record.review === null ? Infinity : live.server.reviewSimulations;
     strength = Math.min(most, strengths[mode === "watch" ? mode : "analyse"]);
   }
-  const asked = { ...chosen, ...searchSettings(), strength, moving };
+  const asked = { ...chosen, ...searchSettings(), ...effortOf(strength), moving };
   // A new checkpoint starts an analysis again, but not the search for a move.
   const key = JSON.stringify([live.shown, positionKey(position().toPlay), asked, quiet, moving || judge]);
   return { key, asked, judge, quiet };
@@ -97,7 +98,7 @@ async function* think({ key, asked, judge, quiet }, signal) {
   for await (const update of stream("think", { ...request(), ...asked }, signal)) {
     Object.assign(analysis, update);
     live.progress = analysis.progress;
-    if (asked.strength && update.priors && overlay() !== "policy") continue; // not searched yet
+    if (asked.simulations !== 0 && update.priors && overlay() !== "policy") continue; // not searched yet
     live.analysis = analysis;
     estimate(node(), analysis, judge);
     yield;
