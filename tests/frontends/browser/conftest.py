@@ -17,7 +17,8 @@ BROWSERS = {"chromium": ChromiumTab, "firefox": FirefoxTab}
 @pytest.fixture(scope="module", params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)])
 def browser(request):
     """One tab serves a module's tests, since a new one costs more than most of them."""
-    if (path := shutil.which(request.param)) is None:
+    # Chromium's shell is the same engine without a browser around it, which costs less.
+    if (path := shutil.which(f"{request.param}-headless-shell") or shutil.which(request.param)) is None:
         pytest.skip(f"{request.param} is not installed")
     instruments = Path(__file__).with_name("instruments.js").read_text("utf-8")
     with BROWSERS[request.param].launch(path, instruments) as first:

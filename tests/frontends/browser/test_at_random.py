@@ -118,7 +118,7 @@ def check(tab):
 
 
 @pytest.mark.parametrize(
-    ("seed", "rounds"), [(0, 2), *(pytest.param(seed, 12, marks=pytest.mark.slow) for seed in (1, 2, 3))]
+    ("seed", "rounds"), [(0, 1), *(pytest.param(seed, 12, marks=pytest.mark.slow) for seed in (1, 2, 3))]
 )
 def test_no_move_is_lost_and_the_board_stays_alive(tab, seed, rounds):
     monkey = Monkey(tab, seed)

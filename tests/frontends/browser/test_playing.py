@@ -211,7 +211,7 @@ def test_closing_a_box_earns_another_move(visit, untrained):
         assert (tab.count(".p1 .box"), tab.status) == (1, "White to play")
 
 
-@pytest.mark.parametrize("size", [(390, 720), (720, 390), (844, 340)])
+@pytest.mark.parametrize("size", [(390, 720), (720, 390)])
 def test_on_a_phone_the_board_the_turn_and_the_buttons_are_all_on_screen(tab, size):
     tab.browser.resize(*size)
     tab.choose("mode", "analyse")

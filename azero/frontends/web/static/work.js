@@ -150,7 +150,7 @@ export function startWork() {
   const search = wantedSearch();
   const upload = record.file?.upload;
   need("position", !position() && here, fetchPosition);
-  need("prepare", `${state.source} ${record.game}`, prepare);
+  need("prepare", state.mode !== "analyse" && `${state.source} ${record.game}`, prepare);
   need("think", search?.key, (signal) => think(search, signal));
   need("review", record.review !== null && `${live.shown} ${record.review}`, review);
   need("preview", live.preview && `${here} ${live.preview.line}`, fetchPreview);
