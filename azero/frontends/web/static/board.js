@@ -286,7 +286,7 @@ export class Board {
     const drawing = ({ mark, branch }) => {
       if (branch) return svg("circle", { class: "branch", r: 47 });
       if (Object.hasOwn(SHAPES, mark)) return svg("path", { d: SHAPES[mark] });
-      return svg("text", { class: mark.length > 2 && "long" }, mark.slice(0, 5));
+      return svg("text", { class: mark.length > 2 && "long" }, mark.slice(0, 8));
     };
     refill(this.layers.notes, [notes, cells, line], () => [
       notes.map((note) =>

@@ -72,6 +72,12 @@ function standing() {
   return { ...known, basis: own ? effort : "before this move" };
 }
 
+/** In a close game, the likelier winner may trail by a fraction of a point on average. */
+function leadInWords(lead, value) {
+  const even = Math.abs(lead) < (lead * value < 0 ? 1 : 0.05);
+  return even ? "About even" : `${players()[lead < 0 ? 1 : 0]} by ${Math.abs(lead).toFixed(1)}`;
+}
+
 function drawRates() {
   const { value, lead, basis } = standing();
   const first = Math.round(100 * winRate(value));
@@ -82,8 +88,7 @@ function drawRates() {
     $(`player${player}`).classList.toggle("turn", player === live.drawn.toPlay && !ended());
   });
   $("balance").style.width = percent(winRate(value ?? 0), 1);
-  const level = lead == null || Math.abs(lead) < 0.05;
-  $("lead").textContent = level ? "" : `${players()[lead < 0 ? 1 : 0]} by ${Math.abs(lead).toFixed(1)}`;
+  $("lead").textContent = lead == null ? "" : leadInWords(lead, value);
   $("basis").textContent = basis ?? "";
 }
 
