@@ -2,7 +2,7 @@ PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: train test test-slow lint peers
+.PHONY: train test test-slow gpu-check lint peers
 
 # Settings go in ARGS: make train ARGS="game=connect4 run.minutes=5"
 train: .venv/installed
@@ -13,6 +13,9 @@ test: lint
 
 test-slow: .venv/installed-dev
 	$(BIN)/python -m pytest -m slow
+
+gpu-check: .venv/installed-dev
+	$(BIN)/python benchmarks/gpu_check.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

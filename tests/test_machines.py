@@ -49,13 +49,13 @@ def test_an_internal_error_is_not_shown_as_the_users_mistake(monkeypatch):
         cli.main(["bench"])
 
 
-@pytest.mark.parametrize(("trainer", "gpus", "games_at_once"), [("cuda", 0, 32), ("cpu", 1, 1024)])
+@pytest.mark.parametrize(("trainer", "gpus", "games_at_once"), [("cuda", 0, 32), ("cpu", 1, 256)])
 def test_a_clusters_workers_are_sized_by_their_own_hardware(trainer, gpus, games_at_once):
     settings = Settings(workers=8, runtime=RuntimeSettings("ray", "127.0.0.1:1", gpus))
     assert resolved(settings, games.make("go"), 2, trainer).play.parallel == games_at_once
 
 
 def test_a_run_that_began_on_a_gpu_resumes_with_a_cpus_sizes(selfplay):
-    folder = selfplay("play.parallel=1024", "run.games=8", "eval.games=0")
+    folder = selfplay("play.parallel=256", "run.games=8", "eval.games=0")
     selfplay("run.games=16")
     assert read_settings(folder)["play.parallel"] <= 32

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +30,6 @@ from azero.runs.state import State
 from azero.runs.training import probe_of
 from games.errors import UserError
 
-T = TypeVar("T")
 Figures = dict[str, float]
 
 RESULTS = "results.json"
@@ -102,7 +101,7 @@ class Pipeline:
         self.results[stage] = figures
         self.folder.write_text(RESULTS, json.dumps(self.results, indent=2))
 
-    def together(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
+    def together[T](self, tasks: Sequence[Callable[[], T]]) -> list[T]:
         with ThreadPoolExecutor(len(tasks)) as pool:
             return list(pool.map(lambda task: task(), tasks))
 

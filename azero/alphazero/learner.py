@@ -3,7 +3,7 @@
 import copy
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,9 @@ from torch import Tensor
 
 from azero.alphazero import optimizers
 from azero.alphazero.loss import Named, Objective
-from azero.alphazero.settings import TrainSettings
+from azero.alphazero.settings import FINAL_RATE, TrainSettings
 from azero.network.backends import fused, precision
+from azero.network.backends.captured import Arrays, Captured
 from azero.network.backends.models import as_input, check_outputs, load_weights, make_model, weights_of
 from azero.network.backends.tower import use_fused
 from azero.network.settings import Shape
@@ -35,6 +36,14 @@ def rate_factor(step: int, progress: float, final: float, experience: float) -> 
 
 def _within(arrays: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:
     return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+
+
+def _flat(lesson: Any) -> dict[str, np.ndarray]:
+    """The arrays in a named tuple, and in those that it holds."""
+    parts = (
+        _flat(part) if isinstance(part, tuple) else {name: part} for name, part in lesson._asdict().items()
+    )
+    return {name: array for part in parts for name, array in part.items()}
 
 
 class Learner:
@@ -71,45 +80,64 @@ class Learner:
             [tensor for tensor in model.state_dict().values() if tensor.is_floating_point()]
             for model in (self.average, self.model)
         ]
-        self._sums: dict[str, list[Tensor]] = defaultdict(list)
+        self._sums: dict[str, list[float]] = defaultdict(list)
+        self._graphed = device == "cuda" and not any(sources[:3])  # only our own code is known to allow it
+        self._descend = self._on_device()
+
+    def _on_device(self) -> Callable[[Arrays], Arrays]:
+        def on_cpu(arrays: Arrays) -> Arrays:
+            notes = self.descend({name: torch.from_numpy(array) for name, array in arrays.items()})
+            return {name: note.numpy() for name, note in notes.items()}
+
+        if self.device == "cuda":
+            return Captured(self.descend, lane=0, urgent=True, capture=self._graphed)
+        return on_cpu
 
     def make_model(self, shape: Shape, source: str | None) -> torch.nn.Module:
         return make_model(shape, source)
 
     def use_threads(self, threads: int) -> None:
-        if (
-            self.precision == "fused"
-        ):  # torch's idle threads would spin on the cores that the convolutions need
+        if self.device == "cuda":
+            threads = 1
+        elif self.precision == "fused":  # torch's idle threads would spin on the convolutions' cores
             fused.use_threads(threads)
             threads = 1
         if threads != torch.get_num_threads():
             torch.set_num_threads(threads)
 
-    def tensors(self, arrays: Any) -> Named:
-        """A named tuple of arrays, on the device."""
-        tensors = {name: torch.from_numpy(array).to(self.device) for name, array in arrays._asdict().items()}
-        return {name: as_input(each) if name == "planes" else each for name, each in tensors.items()}
-
     def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device, torch.bfloat16, enabled=self.precision == "bfloat16")
+        mixed = self.precision == "bfloat16"
+        return torch.autocast(self.device, torch.bfloat16, enabled=mixed, cache_enabled=not self._graphed)
 
-    def loss(self, lesson: Any) -> Tensor:
-        """Of what the replay's `lesson` gives."""
-        batch = self.tensors(lesson)
+    def loss(self, batch: Named) -> Tensor:
+        """Of the arrays in the replay's `lesson`."""
         with self.autocast():
             outputs = self.model(batch["planes"])
         return self.judge(outputs, batch)
 
-    def step(self, lesson: Any, progress: float) -> None:
-        """Train on one batch. `progress`, from 0 to 1, is how much of the run's budget is spent."""
-        self.steps += 1
-        self.loss(lesson).backward()
-        factor = rate_factor(self.steps, progress, self.settings.final_rate, self.experience)
+    def descend(self, batch: Named) -> Named:
+        """θ ← θ - α ∇l, where α is each optimiser's rate times the batch's `factor`. Returns the notes."""
+        factor = batch.pop("factor")[0].float() if self._graphed else batch.pop("factor").item()
+        self._notes: Named = {}
+        self.loss(batch | {"planes": as_input(batch["planes"])}).backward()
         for optimizer, rates in zip(self._optimizers, self._rates, strict=True):
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
                 group["lr"] = rate * factor
             optimizer.step()
         self.model.zero_grad()
+        return {name: note.detach().float() for name, note in self._notes.items()}
+
+    def step(self, lesson: Any, progress: float) -> None:
+        """Train on one batch. `progress`, from 0 to 1, is how much of the run's budget is spent."""
+        self.steps += 1
+        final = FINAL_RATE if self.settings.final_rate is None else self.settings.final_rate
+        factor = rate_factor(self.steps, progress, final, self.experience)
+        if self.device == "cuda":  # the step has a stream of its own
+            torch.cuda.current_stream().synchronize()
+        notes = dict(self._descend(_flat(lesson) | {"factor": np.array([factor])}))
+        self._errors = notes.pop("errors")
+        for name, note in notes.items():
+            self._sums[name].append(float(note))
         steps = self.steps + self.experience // (self.settings.batch or 1)
         span = min(self.settings.average, 1 + steps // 20)  # of the players' average
         torch._foreach_lerp_(*self._floats, 1 / span)  # type: ignore[call-overload]
@@ -118,37 +146,38 @@ class Learner:
         """The objective's total. Its terms, and now and then some diagnostics, are noted for the curves."""
         total, terms = self.objective(outputs, batch)
         with torch.no_grad():
-            self._errors = outputs["value"].float() - batch["value"]
-            if not self._sums or self.steps % 8 == 0:
+            self._notes["errors"] = outputs["value"].float() - batch["value"]
+            if self._graphed or not self._sums or self.steps % 8 == 0:
                 self._observe(outputs, batch)
         self.note_losses(terms)
         return total
 
     def note_losses(self, terms: Named) -> None:
-        for name, term in terms.items():
-            self._sums[f"loss/{name}"].append(term.detach())
+        self._notes |= {f"loss/{name}": term for name, term in terms.items()}
 
+    @torch.no_grad()
     def has_diverged(self) -> bool:
-        sizes = (weight.abs().max() for weight in self.model.parameters() if weight.numel())
-        return not all(size < LARGEST_WEIGHT for size in sizes)
+        def largest(tensors: Iterable[Tensor]) -> float:
+            return float(torch.nn.utils.get_total_norm([each for each in tensors if each.numel()], math.inf))
+
+        sound = largest(self.model.parameters()) < LARGEST_WEIGHT and math.isfinite(largest(self._floats[0]))
+        return not sound
 
     def value_errors(self) -> np.ndarray:
         """For each row of the last step."""
-        return self._errors.cpu().numpy()
+        return self._errors
 
     def _observe(self, outputs: Mapping[str, Tensor], batch: Mapping[str, Tensor]) -> None:
         policies = {"entropy": outputs["policy"].float().softmax(1), "target_entropy": batch["policy"]}
         for name, policy in policies.items():
-            self._sums[f"policy/{name}"].append(torch.special.entr(policy).sum(1).mean())
-        right = (outputs["value"] * batch["outcome"] > 0).sum() / batch["outcome"].count_nonzero().clamp(
-            min=1
-        )
-        self._sums["value/accuracy"].append(right)
+            self._notes[f"policy/{name}"] = torch.special.entr(policy).sum(1).mean()
+        decided = batch["outcome"].count_nonzero().clamp(min=1)
+        self._notes["value/accuracy"] = (outputs["value"] * batch["outcome"] > 0).sum() / decided
 
     def take_figures(self) -> dict[str, float]:
         """The mean of each loss and diagnostic since the last call."""
         sums, self._sums = self._sums, defaultdict(list)
-        return {name: torch.stack(values).float().mean().item() for name, values in sums.items()}
+        return {name: sum(values) / len(values) for name, values in sums.items()}
 
     def weights(self) -> dict[str, np.ndarray]:
         """What players get."""
@@ -175,3 +204,4 @@ class Learner:
         load_weights(self.average, _within(arrays, "average/"))
         for index, (optimizer, plain) in enumerate(zip(self._optimizers, header["optimizers"], strict=True)):
             optimizers.restore(optimizer, _within(arrays, f"optimizer{index}/"), plain)
+        self._descend = self._on_device()  # a graph would still point at the optimisers' old state

@@ -44,9 +44,9 @@ class Muon(torch.optim.Optimizer):
             for _ in range(5):
                 gram = x @ x.mT
                 x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-            steps = x.float().view(gradient.shape).permute(0, 1, 4, 2, 3).unbind()
+            steps = (x.float() * group["lr"]).view(gradient.shape).permute(0, 1, 4, 2, 3).unbind()
             torch._foreach_mul_(weights, 1 - group["lr"] * group["decay"])
-            torch._foreach_add_(weights, steps, alpha=-group["lr"])
+            torch._foreach_sub_(weights, steps)
 
 
 def make_optimizers(
@@ -58,19 +58,14 @@ def make_optimizers(
             raise UserError("train.optimizer_path: make_optimizer must return a torch.optim.Optimizer")
         return [optimizer]
     weights = [weight for weight in model.parameters() if weight.requires_grad]
+    on_gpu, common = weights[0].is_cuda, dict[str, Any](lr=settings.rate, weight_decay=settings.weight_decay)
     if settings.optimizer == "sgd":
-        return [
-            torch.optim.SGD(
-                weights, settings.rate, MOMENTUM, weight_decay=settings.weight_decay, foreach=True
-            )
-        ]
+        return [torch.optim.SGD(weights, momentum=MOMENTUM, foreach=not on_gpu, fused=on_gpu, **common)]
     # The first convolution reads planes of unlike kinds, and Muon does better without it.
     tower = [weight for weight in weights if weight.ndim == 4 and weight.shape[2] > 1][1:]
     tower = tower if settings.optimizer == "muon" else []
     rest = [weight for weight in weights if not any(weight is other for other in tower)]
-    adam = torch.optim.AdamW(
-        rest, settings.rate, (MOMENTUM, 0.99), weight_decay=settings.weight_decay, fused=True
-    )
+    adam = torch.optim.AdamW(rest, betas=(MOMENTUM, 0.99), fused=True, capturable=on_gpu, **common)
     return [adam, Muon(tower, settings.muon_rate, settings.weight_decay, dtype)] if tower else [adam]
 
 

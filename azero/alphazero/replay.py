@@ -1,6 +1,7 @@
 """The replay buffer: a growing window on the newest positions, sampled under random symmetries."""
 
-from typing import Any, NamedTuple
+from copy import copy
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -229,6 +230,19 @@ class Replay:
         """Note the value's error on each row of the last draw. Until then, a row has that of its search."""
         self._priorities.array[self._drawn] = self._priority(errors)
 
+    def snapshot(self) -> Self:
+        """The window as it is now, for another thread to draw from. Arrays only grow, so none is copied."""
+        frozen = copy(self)
+        frozen._columns = [*map(copy, self._columns)]
+        frozen._rows, frozen._values = copy(self._rows), copy(self._values)
+        frozen._priorities = copy(self._priorities)
+        return frozen
+
+    def own_encoder(self) -> Encoder:
+        """With working buffers that no other thread has."""
+        encoder, own = self.encoder, self.encoder.own.copy()
+        return encoder._replace(own=own, full=own if encoder.full is encoder.own else encoder.full.copy())
+
     def blank(self, weights: np.ndarray) -> Batch:
         count, encoder = len(weights), self.encoder
         cells = min(encoder.cells.shape[2], self.episodes.owners.shape[1])
@@ -239,7 +253,7 @@ class Replay:
     def sample(self, count: int, rng: np.random.Generator) -> Batch:
         rows, weights = self.draw(count, rng)
         batch, turns = self.blank(weights), rng.integers(self.encoder.cells.shape[1], size=count)
-        _fill(self.encoder, self.episodes, self.values, rows, turns, batch)
+        _fill(self.own_encoder(), self.episodes, self.values, rows, turns, batch)
         return batch
 
     def lesson(self, count: int, rng: np.random.Generator) -> Any:

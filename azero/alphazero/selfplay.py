@@ -101,12 +101,13 @@ def _mover(conclude: Kernel) -> Kernel:
 
 
 class SelfPlay:
-    def __init__(self, mcts: MCTS, play: PlaySettings, seed: list[int]) -> None:
+    def __init__(self, mcts: MCTS, play: PlaySettings, seed: list[int], leaves: int = 1) -> None:
+        """Each game adds up to so many `leaves` to a batch."""
         game, count, simulations = mcts.game, play.parallel or 1, mcts.settings.simulations
         self.mcts, self.game, self.boards = mcts, game, new_boards(game, mcts.encoder, count)
         kept = 3 * simulations if mcts.keeps_trees else 0
         mcts.plant(count, kept + simulations + 1, seed)
-        mcts.attach(self.boards, count, shortlist=play.shortlist)
+        mcts.attach(self.boards, count * leaves, shortlist=play.shortlist)
         # A won game goes on while the score can grow, so that dead stones are captured before the end.
         mcts.forest.config["trust_proofs"] = mcts.settings.score_weight == 0
         self._plan = np.array([(play.temperature, max(8, game.area // 4), simulations, kept, 0)], PLAN)[0]
@@ -118,10 +119,11 @@ class SelfPlay:
             entries=np.empty(count, np.int64),
             pi=np.empty(game.actions),
         )
-        self._paces, self._limits = np.zeros(count, shortcuts.PACE), shortcuts.new_limits(game, play)
+        self._paces, self._limits = shortcuts.new_paces(count), shortcuts.new_limits(game, play)
         self._calibration = shortcuts.Calibration(self._limits) if play.resign else None
         self._advance, self._rng = _mover(mcts.root.conclude), np.random.default_rng(seed)
         self._ages = np.zeros(count)  # of each game's moves, summed, in versions of the weights
+        self._leaves = leaves
         self._empty = list(range(count))  # the boards that need a new game
 
     @property
@@ -142,7 +144,7 @@ class SelfPlay:
         if extra := self.mcts.extra_nodes:  # rolls make a tree's size unforeseeable
             self.mcts.forest = grown(self.mcts.forest, 2 * extra)
             most_nodes = int(self.mcts.forest.statuses["nodes"].max()) + extra
-        self.mcts.step(1, most_nodes)
+        self.mcts.step(self._leaves, most_nodes)
         if self._advance(self.mcts.forest, self.boards, self._records, self._plan, self._paces, self._limits):
             self._empty = np.flatnonzero(self.boards.outcomes != ONGOING).tolist()
         return [(self._finish(g), self._ages[g] / self.boards.plies[g]) for g in self._empty]
@@ -159,6 +161,7 @@ class SelfPlay:
     def _finish(self, g: int) -> Episodes:
         boards, records, pace = self.boards, self._records, self._paces[g]
         length, (score, owners) = boards.plies[g], final_counts(self.game, boards, g)
+        pace["effort"] = 1
         if self._calibration:
             self._calibration.note(pace, boards.outcomes[g])
         return Episodes(

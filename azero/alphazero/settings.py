@@ -12,6 +12,7 @@ from games import GameSettings
 from games.errors import UserError
 
 SMALLEST_WINDOW = 1000
+FINAL_RATE = 0.1
 
 
 @dataclass
@@ -33,7 +34,7 @@ class RunSettings:
 class PlaySettings:
     """How self-play games go."""
 
-    parallel: int | None = None  # games that each worker plays at once; default 32, or 1024 on a GPU
+    parallel: int | None = None  # games that each worker plays at once; default 32, or 256 on a GPU
     temperature: float = 1.0  # τ, for the opening moves; afterwards the most visited is played
     random_share: float | None = None  # of games, which start with some uniformly random moves
     shortlist: bool = True  # skip moves that the game calls senseless, such as an early pass in Go
@@ -69,7 +70,7 @@ class TrainSettings:
     optimizer: str = "muon"  # muon (for the tower, with Adam for the rest), adam or sgd
     rate: float = 0.003  # Adam's or SGD's
     muon_rate: float = 0.015
-    final_rate: float = 0.1  # the rates fall linearly to this share by the end of the budget
+    final_rate: float | None = None  # the rates fall in a line to this share; default 0.1, or 0.02 if long
     weight_decay: float = 0.02
     average: int = 150  # players get the weights averaged over about this many steps
     value_weight: float = 1.5  # the policy's is 1

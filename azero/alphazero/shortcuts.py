@@ -24,6 +24,7 @@ LOPSIDED_SHARE = 0.3  # of lopsided positions, which are searched in full and tr
 HURRY_SHARE = 0.8  # of games that stay lopsided, which are finished with almost no search
 HURRY_AFTER = 4  # lopsided moves in a row
 HURRIED_SIMULATIONS = 2
+CROWD, LEAST_EFFORT = 64, 0.1
 DOUBT = 0.5  # a hurried game whose value falls back under this is searched in full again
 NEVER = -np.inf  # as a threshold for resigning; rounding can take a value just under -1
 NEVER_RESIGN_SHARE, WRONG_RESIGNATIONS, CALIBRATION_GAMES = 0.1, 0.05, 40
@@ -37,6 +38,7 @@ LIMITS = np.dtype(
 PACE = np.dtype(  # of one game
     [
         ("streak", np.int64),  # lopsided moves in a row; negative when they favour player 1
+        ("effort", np.float64),  # the share of the simulations that its searches get
         ("lowest", np.float64, 2),  # each player's gloomiest outlook so far
         *((name, np.bool_) for name in ("may_hurry", "hurried", "may_resign", "resigned")),
     ],
@@ -51,6 +53,13 @@ def new_limits(game: Game, play: PlaySettings) -> Any:
         play.lopsided if game.players == 2 else 1.0
     )  # a puzzle that is lost still has a score to play for
     return np.array([(lopsided, play.random_share, NEVER, random_moves)], LIMITS)[0]
+
+
+def new_paces(games: int) -> np.ndarray:
+    """A crowd of first games would all end late, and together. So they get from little effort up to all."""
+    paces = np.zeros(games, PACE)
+    paces["effort"] = np.linspace(LEAST_EFFORT, 1, games) if games > CROWD else 1
+    return paces
 
 
 @lean_kernel
@@ -78,6 +87,7 @@ def next_search(pace: Any, simulations: int, rng: np.ndarray) -> tuple[int, bool
     """The next move's simulations, and whether it is trained on. Only then does it get them all."""
     if pace.hurried:
         return HURRIED_SIMULATIONS, False
+    simulations = max(HURRIED_SIMULATIONS, int(pace.effort * simulations))
     if pace.streak and random_unit(rng) >= LOPSIDED_SHARE:
         return max(HURRIED_SIMULATIONS, simulations // 4), False
     return simulations, True

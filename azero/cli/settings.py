@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import yaml
 
@@ -14,20 +14,18 @@ from azero.configuration import TEXTS, kinds_in, options
 from azero.run_files import flatten
 from games.errors import UserError
 
-T = TypeVar("T")
-
 _OVERRIDE = re.compile(r"\+{0,2}([A-Za-z_][\w.]*)=(.*)", re.DOTALL)
 _FLAGS = "  --cfg job     print every setting and exit\n  --multirun    run once for each value of key=a,b,c"
 
 
 @dataclass
-class Job(Generic[T]):
+class Job[T]:
     settings: T
     given: set[str]  # the settings that the user chose
     sweep: str | None  # under --multirun, the values that tell this job from the others
 
 
-def parse(command: str, schema: type[T], arguments: list[str], about: str, positional: str = "") -> T:
+def parse[T](command: str, schema: type[T], arguments: list[str], about: str, positional: str = "") -> T:
     """The settings of a command that runs once. See `parse_jobs`."""
     job, *others = parse_jobs(command, schema, arguments, about, positional)
     if others:
@@ -36,7 +34,7 @@ def parse(command: str, schema: type[T], arguments: list[str], about: str, posit
     return job.settings
 
 
-def parse_jobs(
+def parse_jobs[T](
     command: str,
     schema: type[T],
     arguments: list[str],

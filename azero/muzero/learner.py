@@ -7,8 +7,9 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from azero.alphazero.learner import Learner
+from azero.alphazero.loss import Named
 from azero.muzero.networks import Networks
-from azero.muzero.targets import Unrolled
+from azero.muzero.targets import Steps, Unrolled
 from azero.network.backends.models import as_input
 from azero.network.settings import Shape
 
@@ -20,11 +21,14 @@ class UnrolledLearner(Learner):
     def make_model(self, shape: Shape, source: str | None) -> nn.Module:
         return Networks(shape).eval()
 
-    def loss(self, lesson: Unrolled) -> Tensor:
-        """The usual losses at every step, and two that teach the rules: the mover, and the board."""
-        batch, steps = self.tensors(lesson.batch), self.tensors(lesson.steps)
-        count = len(batch["value"]) - len(steps["again"])
+    def step(self, lesson: Unrolled, progress: float) -> None:
+        count = len(lesson.batch.value) - len(lesson.steps.again)
         self._roots = np.arange(count) + count * (lesson.batch.weight[:count] == 0)
+        super().step(lesson, progress)
+
+    def loss(self, batch: Named) -> Tensor:
+        """The usual losses at every step, and two that teach the rules: the mover, and the board."""
+        steps, count = {name: batch.pop(name) for name in Steps._fields}, len(self._roots)
         with self.autocast():
             outputs = self.model.unroll(batch["planes"][:count], as_input(steps["marks"]))
         total, weight = self.judge(outputs, batch), batch["weight"][count:]

@@ -28,7 +28,7 @@ class MuZero(Method):
             raise UserError(f"net.channels must be at least {2 * marks} for MuZero in {game.label}")
         dynamics = tower(net.dynamics_blocks or -(-net.blocks // 2), net.channels)
         renamed = (each._replace(name=DYNAMICS + each.name) for each in dynamics)
-        return shape_of(game, net, (*tower(net.blocks, net.channels, net.pooling), *renamed))
+        return shape_of(game, net, (*tower(net.blocks, net.channels, net.pooling or 0), *renamed))
 
     def module(self, checkpoint: Checkpoint, shape: Shape, source: str | None) -> Any:
         from azero.muzero.networks import Networks

@@ -84,5 +84,5 @@ class UnrolledReplay(Replay):
         marks = np.empty((moves, game.rows, game.cols, self._codes.shape[1]), np.uint8)
         steps = Steps(marks, np.empty(moves, np.float32), np.empty(moves, np.float32))
         on_board, seed = game.action_planes * game.area, new_rng(int(rng.integers(2**63)))
-        _fill(self.encoder, self.episodes, self.values, rows, self._codes, on_board, seed, batch, steps)
+        _fill(self.own_encoder(), self.episodes, self.values, rows, self._codes, on_board, seed, batch, steps)
         return Unrolled(batch, steps)

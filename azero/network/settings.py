@@ -32,7 +32,7 @@ class Design:
 
     blocks: int | None = None  # None: chosen from the game, the budget and the hardware
     channels: int | None = None
-    pooling: int = 0  # global-pooling blocks, besides the residual ones
+    pooling: int | None = None  # global-pooling blocks, besides the residual ones; None: two in a deep tower
     dense: bool | None = None  # dense layers in place of convolutions; None: if the input is not a board
     history: int = 0  # earlier boards among the input planes
     hints: bool = True  # the game's hand-made planes, such as liberties
@@ -108,7 +108,7 @@ def shape_of(game: Game, net: Design, layers: tuple[Layer, ...] | None = None) -
         layers = (
             dense_tower(net.blocks, net.channels)
             if net.dense
-            else tower(net.blocks, net.channels, net.pooling)
+            else tower(net.blocks, net.channels, net.pooling or 0)
         )
     return Shape(
         rows=game.rows,

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
 from games.errors import UserError
 from games.paths import user_path
-
-T = TypeVar("T")
 
 MAX_FILE_BYTES = 100_000_000
 MAX_CELLS = 1_000_000
@@ -18,7 +15,7 @@ DATA = Path(__file__).parent / "data"
 Line = tuple[int, str]  # its number, and its text
 
 
-def read_file(path: str | Path, parse: Callable[[str], T]) -> T:
+def read_file[T](path: str | Path, parse: Callable[[str], T]) -> T:
     """`parse` of the file's text. Raises UserError with the file's name."""
     path = user_path(path)
     try:

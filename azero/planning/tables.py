@@ -6,15 +6,13 @@ not allow has no outcomes, and its action value is minus infinity everywhere in 
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numba.extending import overload
 
 from games.jit.compiler import inline_kernel, kernel, lean_kernel
 from games.rng import random_below, random_unit
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 END = -1  # the next state of a transition that ends the episode
 NONE = -1  # no entry, in a linked list or an index
@@ -32,7 +30,7 @@ class Table(NamedTuple):
     actions: int
 
 
-def kernel_or_method(function: F) -> F:
+def kernel_or_method[F: Callable[..., Any]](function: F) -> F:
     """Let one loop serve both arrays and plain Python objects.
 
     In a kernel, the result is `function`. Called from Python, as it is from a kernel's `py_func`, it calls
@@ -47,7 +45,7 @@ def kernel_or_method(function: F) -> F:
     return cast(F, call)
 
 
-def specialised(loop: F, world: Any) -> F:
+def specialised[F: Callable[..., Any]](loop: F, world: Any) -> F:
     """The kernel `loop` if `world` is a `Table`, and otherwise the same code as plain Python."""
     return loop if isinstance(world, Table) else cast(Any, loop).py_func
 

@@ -14,12 +14,15 @@ from azero.network.checkpoint import Checkpoint
 from azero.runs import health
 from azero.runs.metrics import Metrics
 from azero.runs.pool import Pool
+from azero.runs.state import Counters
 from azero.runs.training import Training
 from games import Position
 
 log = logging.getLogger(__name__)
 
 RECENT_GAMES = 400
+RESTING = 0.2  # workers that rest for more of their time are waiting for the trainer
+MEMORY = 0.8  # how much of those times is kept at each look
 RATES = ("games", "positions", "samples", "simulations", "evaluations")
 
 
@@ -30,6 +33,26 @@ class Monitor:
         self._logged, self._said = replace(state.counters), set[str]()
         self.ratings: dict[str, Rating] = {}
         self.back_end = ""
+        self.seconds = {"learner": 0.0, "intake": 0.0}  # the trainer's, lately
+        self._shares = dict.fromkeys(("search", "inference", "rest"), 0.0)  # of the workers' time, likewise
+
+    def limit(self) -> str:
+        """What holds the run back now: search, inference, learner or intake."""
+        if self._shares["rest"] > RESTING * sum(self._shares.values()):
+            return max(self.seconds, key=self.seconds.__getitem__)
+        return max(("search", "inference"), key=self._shares.__getitem__)
+
+    def _note_time(self, now: Counters, then: Counters) -> None:
+        playing, asking = (
+            now.worker_seconds - then.worker_seconds,
+            now.inference_seconds - then.inference_seconds,
+        )
+        rest = (
+            len(self._pool) * (now.seconds - then.seconds) - playing - now.match_seconds + then.match_seconds
+        )
+        for name, seconds in (("search", playing - asking), ("inference", asking), ("rest", rest)):
+            self._shares[name] = MEMORY * self._shares[name] + seconds
+        self.seconds = {name: MEMORY * seconds for name, seconds in self.seconds.items()}
 
     def note_games(self, episodes: Episodes) -> None:
         self._recent.append(episodes)
@@ -49,6 +72,7 @@ class Monitor:
             "loss": ", ".join(losses) or "-",
             ladder.MEASURE: "-" if rating is None else ladder.figure(rating),
             "workers": f"{len(self._pool)}, {self.back_end}",
+            "limited by": self.limit(),
         }
 
     def figures(self) -> dict[str, float]:
@@ -56,6 +80,7 @@ class Monitor:
         now, then, replay = self._state.counters, self._logged, self._state.replay
         figures, self._logged = self._state.learner.take_figures(), replace(now)
         if (seconds := now.seconds - then.seconds) > 0:
+            self._note_time(now, then)
             figures |= {
                 f"per_second/{name}": (getattr(now, name) - getattr(then, name)) / seconds for name in RATES
             }

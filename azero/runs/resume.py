@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import fields, is_dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from azero import methods
 from azero.network.checkpoint import describe_game
@@ -12,15 +12,13 @@ from azero.runs.folder import RunFolder, as_dict
 from games import Game
 from games.errors import UserError
 
-T = TypeVar("T")
-
 BUDGET = ("run.minutes", "run.games")
 # These describe the machine or where things are, not the run, so they always come from the command.
 OF_THE_MOMENT = ("workers", "device", "runtime.", "game.", "run.dir", "net.inference", *PATHS)
 MAY_CHANGE = (*BUDGET, "run.keep", "train.precision", "play.parallel")
 
 
-def _updated(settings: T, values: Mapping[str, Any], prefix: str = "") -> T:
+def _updated[T](settings: T, values: Mapping[str, Any], prefix: str = "") -> T:
     assert is_dataclass(settings) and not isinstance(settings, type)
     changes = {}
     for field in fields(settings):
@@ -47,7 +45,7 @@ def check_game(stored: Mapping[str, Any], game: Game, where: str, options: bool)
         )
 
 
-def reconciled(settings: T, given: Collection[str], game: Game, folder: RunFolder) -> T:
+def reconciled[T](settings: T, given: Collection[str], game: Game, folder: RunFolder) -> T:
     """The stored run's settings, with the changes that a resume may make.
 
     `given` names the settings that the user chose. Any that contradicts the run raises UserError. The

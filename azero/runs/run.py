@@ -37,6 +37,9 @@ def prepare(settings: Settings, given: Collection[str], game: Game) -> Training:
     if settings.run.games is not None and "run.minutes" not in given:
         settings = replace(settings, run=replace(settings.run, minutes=None))
     device, sources = hardware.choose_device(settings.device), Sources.named_in(settings)
+    if device == "cuda" and not any(key.startswith("runtime") for key in given):
+        # Threads share a card, where processes take turns at it.
+        settings = replace(settings, runtime=replace(settings.runtime, name="local"))
     if game.source is not None:
         games.check(game)
     folder = RunFolder(settings.run.dir or default_folder(settings, game))
@@ -106,7 +109,7 @@ def _following(settings: Settings, given: Collection[str], game: Game, parent: R
 
 
 def _runtime(settings: Settings, device: str) -> Runtime:
-    workers = settings.workers or default_workers(hardware.cores(), device)
+    workers = settings.workers or default_workers(settings, hardware.cores(), device)
     if settings.runtime.name == "local":
         return LocalRuntime(workers)
     from azero.runs.ray_runtime import RayRuntime

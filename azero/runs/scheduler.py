@@ -6,6 +6,7 @@ from math import inf
 import numpy as np
 
 from azero.runs.ladder import last_rival
+from azero.runs.lessons import Lessons
 from azero.runs.loop import Loop, Show
 from azero.runs.monitor import RECENT_GAMES, Monitor
 from azero.runs.pool import Pool
@@ -23,7 +24,9 @@ class Scheduler:
         self.counters, self.ladder = state.counters, state.ladder
         self.counters.starts += 1
         seed = [self.settings.seed, self.counters.starts, self.counters.games]
-        self._rng, self._show, self._published = np.random.default_rng(seed), show, self.counters.steps
+        self._show, self._published = show, self.counters.steps
+        size, ahead = self.settings.train.batch or 1, state.device == "cuda"
+        self.lessons = Lessons(state.replay, size, np.random.default_rng(seed), ahead)
         self._last_name = max(state.folder.checkpoint_names(), default="")
         self.pool = Pool(runtime, spec, seed, lambda: self.loop.now)
         self.sharing, self.monitor = Sharing(state, self.pool), Monitor(state, self.pool)
@@ -39,7 +42,7 @@ class Scheduler:
         )
 
     def run(self) -> None:
-        with closing(self.pool), self.loop:
+        with closing(self.pool), closing(self.lessons), self.loop:
             self._begin()
             for progress in self.loop:
                 behind = self.loop.behind()
@@ -59,17 +62,19 @@ class Scheduler:
             self.sharing.give_out_games()
         for report in self._collect(0.1 * wait):
             self._take_games(report)
+        self.monitor.seconds["intake"] += self.loop.tick()
 
     def learn(self, progress: float) -> None:
         """One gradient step, on positions drawn from the replay."""
-        learner, replay, size = self.state.learner, self.state.replay, self.settings.train.batch or 1
+        learner, (lesson, replay) = self.state.learner, self.lessons.next()
         learner.use_threads(self.sharing.learner_threads())
-        learner.step(replay.lesson(size, self._rng), progress)
+        learner.step(lesson, progress)
         if replay.settings.priority:
             replay.reprioritize(learner.value_errors())
         self.counters.steps += 1
-        self.counters.samples += size
-        self.sharing.note_step(self.loop.tick())
+        self.counters.samples += self.settings.train.batch or 1
+        self.sharing.note_step(seconds := self.loop.tick())
+        self.monitor.seconds["learner"] += seconds
 
     def publish(self) -> None:
         """Give the workers the newest weights or, under the gate, the best."""

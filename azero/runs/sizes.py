@@ -66,15 +66,16 @@ class MixedLearner(Learner):
         """A size that is new starts from the statistics of the last step's."""
         size = lesson.planes.shape[1]
         own = {f"{part}/{size}/{name}": buffer for (part, name), buffer in self._running.items()}
-        for key, buffer in own.items():
-            buffer.copy_(self.statistics.get(key, buffer))
+        self.statistics |= {key: buffer.clone() for key, buffer in own.items() if key not in self.statistics}
+        running, kept = list(own.values()), [self.statistics[key] for key in own]
+        torch._foreach_copy_(running, kept)
         super().step(lesson, progress)
-        self.statistics |= {key: buffer.clone() for key, buffer in own.items()}
+        torch._foreach_copy_(kept, running)
 
     def by_size(self, prefix: str) -> dict[str, np.ndarray]:
         """The statistics under `prefix`, named as a checkpoint's extras are."""
         found = (key for key in self.statistics if key.startswith(prefix))
-        return {SIZES + key.removeprefix(prefix): self.statistics[key].numpy(force=True) for key in found}
+        return {SIZES + key.removeprefix(prefix): self.statistics[key].cpu().numpy().copy() for key in found}
 
     def take_statistics(self, arrays: Mapping[str, np.ndarray], prefixes: tuple[str, ...]) -> None:
         """The inverse of `by_size`, under each of `prefixes`."""

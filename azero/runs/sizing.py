@@ -4,7 +4,7 @@ from dataclasses import replace
 from math import inf
 
 from azero import hardware, methods
-from azero.alphazero.settings import SMALLEST_WINDOW, Settings
+from azero.alphazero.settings import FINAL_RATE, SMALLEST_WINDOW, Settings
 from azero.search.settings import untuned
 from games import Game, UserError
 
@@ -15,18 +15,21 @@ TOWERS = (
     (12, 4, 32),
     (50, 5, 32),
     (400, 6, 48),
-    (3000, 6, 64),
+    (3000, 8, 64),
     (20_000, 6, 128),
     (inf, 10, 128),
 )
+POOLED_BLOCKS = 5  # an automatic tower this deep gets two pooling blocks
 SMALL_BOARDS = (9, 13)
 DENSE_WIDTH = 4  # times as many channels, where there is one cell
 LONG_RUN = 50  # core-minutes
 # From so many core-minutes on, the default search is wider. It costs a short run about what it gains.
 WIDE_RUN, WIDE_SEARCH = 400, untuned("gumbel", simulations=48, candidates=16)
+LONG_FINAL_RATE = 0.02
 GPU_CORES = 300  # a rough guess at how many cores a GPU is worth
-GPU_WORKERS = 4  # more processes than this only queue for the card
-GAMES_AT_ONCE = 32, 1024  # for each worker, on a CPU and on a GPU
+GPU_WORKERS = {"local": 14, "ray": 4}  # more threads only queue for Python, and more processes for the card
+TRAINER_CORES = 2  # beside a GPU: for the scheduler, and for drawing batches
+GAMES_AT_ONCE = 32, 256  # for each worker, on a CPU and on a GPU
 GAMES_PER_CORE_MINUTE = 500
 USUAL_TREE_BYTES, MOST_TREE_BYTES = 2 << 30, 16 << 30
 
@@ -47,8 +50,10 @@ def with_small_boards(settings: Settings, game: Game) -> Settings:
     return replace(settings, game=replace(settings.game, sizes=[*smaller, game.rows] if smaller else []))
 
 
-def default_workers(cores: int, device: str) -> int:
-    return min(cores, GPU_WORKERS) if device == "cuda" else cores
+def default_workers(settings: Settings, cores: int, device: str) -> int:
+    if device == "cpu":
+        return cores
+    return min(max(2, cores - TRAINER_CORES), GPU_WORKERS[settings.runtime.name])
 
 
 def resolved(settings: Settings, game: Game, cores: int, device: str, free_search: bool = False) -> Settings:
@@ -62,7 +67,8 @@ def resolved(settings: Settings, game: Game, cores: int, device: str, free_searc
         settings.play,
         workers_device(settings, device) == "cuda",
     )
-    method, workers = methods.named(settings.method), settings.workers or default_workers(cores, device)
+    method = methods.named(settings.method)
+    workers = settings.workers or default_workers(settings, cores, workers_device(settings, device))
     effort = min(
         (run.games or inf) / GAMES_PER_CORE_MINUTE,
         (run.minutes or inf) * (GPU_CORES if gpu else workers * hardware.core_speed()),
@@ -77,6 +83,8 @@ def resolved(settings: Settings, game: Game, cores: int, device: str, free_searc
         game.area == 1 and method.has_dense_layers and net.path is None if net.dense is None else net.dense
     )
     channels *= DENSE_WIDTH if dense else 1
+    pooled = blocks >= POOLED_BLOCKS and not (net.blocks or net.path or dense)
+    pooling = 2 * pooled if net.pooling is None else net.pooling
     node_bytes = method.node_bytes(game, net.channels or channels) + 12 * game.actions
     tree_bytes = 4 * settings.search.simulations * node_bytes
     parallel = min(GAMES_AT_ONCE[gpu], -(-(run.games or 10**9) // 8), max(1, USUAL_TREE_BYTES // tree_bytes))
@@ -90,10 +98,14 @@ def resolved(settings: Settings, game: Game, cores: int, device: str, free_searc
     # Early games go stale within seconds, but the window must hold those that end at about the same time.
     window = max(SMALLEST_WINDOW, 15 * parallel * workers)
     batch = 1024 if gpu and device == "cuda" else 256 if effort > LONG_RUN else 128
+    final_rate = LONG_FINAL_RATE if effort > WIDE_RUN else FINAL_RATE
+    final_rate = final_rate if settings.train.final_rate is None else settings.train.final_rate
     return replace(
         settings,
-        net=replace(net, blocks=net.blocks or blocks, channels=net.channels or channels, dense=dense),
+        net=replace(
+            net, blocks=net.blocks or blocks, channels=net.channels or channels, pooling=pooling, dense=dense
+        ),
         play=replace(play, parallel=parallel, random_share=random_share),
         replay=replace(settings.replay, window=settings.replay.window or window),
-        train=replace(settings.train, batch=settings.train.batch or batch),
+        train=replace(settings.train, batch=settings.train.batch or batch, final_rate=final_rate),
     )

@@ -102,7 +102,8 @@ class Training(State):
 
     def checkpoint(self) -> Checkpoint:
         """The network as players get it."""
-        self.check_weights()
+        if self.learner.has_diverged():
+            self.check_weights()
         counters, settings = self.counters, as_dict(self.settings)
         # People share checkpoints, so the settings go in without this machine's paths and addresses.
         del settings["runtime"], settings["run"]["dir"], settings["run"]["from"]

@@ -32,6 +32,8 @@ from games.contract.fingerprint import first_decision
 ANCHOR, ANCHOR_SIMULATIONS = "uct100", 100  # Elo 0 in every run: never change it
 MATCH_LEVEL = Level(simulations=16)
 STUCK_SECONDS = 5.0
+# Of each game, in a batch. A GPU needs large batches, and filling them with more games would make each slow.
+LEAVES = {"cpu": 1, "cuda": 4}
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ class Worker:
             )
             inputs, rule = settings.net.inputs, spec.sources.selection
             mcts = new_search(method, board, inputs, self.inference, settings.search, rule)
-            self.selfplay = SelfPlay(mcts, play, seed)
+            self.selfplay = SelfPlay(mcts, play, seed, LEAVES[spec.device])
             self._selfplays.append((self.inference, self.selfplay))
         if network:
             self._load(network, 0)
@@ -218,6 +220,8 @@ def warm_up(spec: Spec, checkpoint: checkpoints.Checkpoint) -> None:
     """Compile what workers run, here and once, so that they all find it in the cache."""
     settings, data = spec.settings, checkpoint.to_bytes()
     small = replace(settings, play=replace(settings.play, parallel=2))
+    if spec.device == "cuda":  # a CPU's kernels in integers would never be used
+        small.net = replace(settings.net, inference="float")
     worker = Worker(replace(spec, settings=small, device="cpu"), [0])
     worker.work(Play(0), data)
     for player in (worker.player("", data, 0), worker.player(ANCHOR, None, 0)):

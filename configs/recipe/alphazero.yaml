@@ -4,6 +4,7 @@ recipe: alphazero
 game:
   sizes: []
 net:
+  pooling: 0
   history: 7
   hints: false
   extra_heads: false

@@ -6,15 +6,13 @@ search is handed its parts at no cost.
 
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from games.jit.cache import Cache, cache_name
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 def dispatcher(function: Any, cached: bool, signature: Any = None, **options: Any) -> Any:
@@ -28,7 +26,7 @@ def dispatcher(function: Any, cached: bool, signature: Any = None, **options: An
     return compiled
 
 
-def _compile(function: F, **options: Any) -> F:
+def _compile[F: Callable[..., Any]](function: F, **options: Any) -> F:
     # Code typed into a notebook has no file to cache beside.
     cached = "__file__" in function.__globals__ and function.__module__ in sys.modules
     if cached:
@@ -38,12 +36,12 @@ def _compile(function: F, **options: Any) -> F:
     return cast(F, dispatcher(function, cached, nogil=True, error_model="numpy", **options))
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile `function` on first use, cache it on disk, and run it without the GIL."""
     return _compile(function)
 
 
-def lean_kernel(function: F) -> F:
+def lean_kernel[F: Callable[..., Any]](function: F) -> F:
     """A `kernel` without reference counting, which is several times faster in small functions.
 
     It cannot allocate or return an array, nor assign one array to a slice of another: see `scratch`
@@ -52,12 +50,12 @@ def lean_kernel(function: F) -> F:
     return _compile(function, _nrt=False)
 
 
-def inline_kernel(function: F) -> F:
+def inline_kernel[F: Callable[..., Any]](function: F) -> F:
     """A `lean_kernel` that is always inlined into its compiled callers."""
     return _compile(function, _nrt=False, forceinline=True)
 
 
-def view_kernel(function: F) -> F:
+def view_kernel[F: Callable[..., Any]](function: F) -> F:
     """A function that gives a view of its argument. It is written into its callers, and copies nothing."""
     return _compile(function, inline="always")
 

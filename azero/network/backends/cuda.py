@@ -1,93 +1,59 @@
-"""Inference on CUDA: half precision, replayed as graphs, through pinned buffers.
+"""Inference on CUDA: half precision, with each convolution, its batch norm and its ReLU in one kernel."""
 
-Three rules keep threads from harming each other. Torch hands out streams from a pool of 32, so each thread
-takes one, once. No thread replays while another captures. And no graph is ever destroyed, since that can
-free workspace that the others use: an evaluator that is no longer needed waits for the next network of its
-shape.
-"""
-
-import logging
-import threading
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import NamedTuple
+from collections.abc import Mapping
+from itertools import count
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from azero.network.backends.captured import Captured
+from azero.network.backends.graph import FloatGraph
 from azero.network.backends.pytorch import TorchEvaluator
+from azero.network.backends.tower import Convolution
 from azero.network.settings import Shape
 
-log = logging.getLogger(__name__)
+LANES = 3  # so that one batch travels while another is computed
 
-
-class Turns:
-    """Any number of threads may replay at once, or else one may capture."""
-
-    def __init__(self) -> None:
-        self._changed, self._replays = threading.Condition(), 0
-        self._entry = threading.Lock()  # a capture holds it while it waits, so that no new replay begins
-
-    @contextmanager
-    def replaying(self) -> Iterator[None]:
-        with self._entry, self._changed:
-            self._replays += 1
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._replays -= 1
-                self._changed.notify_all()
-
-    @contextmanager
-    def capturing(self) -> Iterator[None]:
-        with self._entry:
-            with self._changed:
-                self._changed.wait_for(lambda: not self._replays)
-            yield
-
-
-_turns, _own = Turns(), threading.local()
 _spare: defaultdict[tuple[Shape, str | None], list["CudaEvaluator"]] = defaultdict(list)
+_made = count()
 
 
-@contextmanager
-def _own_stream() -> Iterator[torch.cuda.Stream]:
-    """This thread's stream. Its work is done on leaving, so another thread may go on with the results."""
-    if not hasattr(_own, "stream"):
-        _own.stream = torch.cuda.Stream()
-    with torch.cuda.stream(_own.stream):
-        yield _own.stream
-    _own.stream.synchronize()
+class Folded(nn.Conv2d):
+    """A `Convolution` whose batch norm has been folded into its weight and bias."""
+
+    def forward(self, x: Tensor, skip: Tensor | None = None) -> Tensor:
+        geometry = (1, 1), (self.kernel_size[0] // 2,) * 2, (1, 1), 1
+        if skip is None:
+            return torch.cudnn_convolution_relu(x, self.weight, self.bias, *geometry)
+        return torch.cudnn_convolution_add_relu(x, self.weight, skip, 1, self.bias, *geometry)
 
 
-class _Capture(NamedTuple):
-    graph: torch.cuda.CUDAGraph | None  # None if the network cannot be captured
-    host_planes: Tensor  # pinned
-    planes: Tensor
-    outputs: dict[str, Tensor]
-    host_outputs: dict[str, Tensor]  # pinned
-
-
-def padded(count: int) -> int:
-    """The captured batch size that serves `count`: four sizes to each doubling, so under a fifth is waste."""
-    step = max(8, 1 << max(0, (count - 1).bit_length() - 3))
-    return -(-count // step) * step
+def padded(rows: int) -> int:
+    """The captured batch size that serves `rows`. Small batches all take about the same time."""
+    power = max(16, 1 << (rows - 1).bit_length())
+    step = min(power, max(128, power // 8))
+    return -(-rows // step) * step
 
 
 class CudaEvaluator(TorchEvaluator):
-    """New weights are copied into the old tensors, so a graph is captured only once for each batch size."""
+    """New weights are copied into the old tensors, so a graph is captured only once for each batch size.
+
+    Graphs are never destroyed, so one that is no longer needed waits for the next network of its shape.
+    """
 
     name = "cuda fp16"
 
     def __init__(self, shape: Shape, source: str | None) -> None:
         super().__init__(shape, source)
-        self._captures: dict[int, _Capture] = {}
-        self._capturable, self._spares = True, _spare[shape, source]
-        with _turns.replaying(), _own_stream():
-            self.model.to("cuda", torch.float16, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        ours = self.model.named_modules() if source is None else ()
+        self._folded = {name: each.conv for name, each in ours if isinstance(each, Convolution)}
+        for name, conv in self._folded.items():
+            self.model.set_submodule(name, Folded(conv.in_channels, conv.out_channels, conv.kernel_size[0]))
+        self.model.to("cuda", torch.float16, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._captured = Captured(self._answer, next(_made) % LANES, capture=source is None)
+        self._spares = _spare[shape, source]
 
     @classmethod
     def made(cls, shape: Shape, source: str | None) -> "CudaEvaluator":
@@ -100,40 +66,16 @@ class CudaEvaluator(TorchEvaluator):
         self._spares.append(self)
 
     def load(self, weights: Mapping[str, np.ndarray]) -> None:
-        with _turns.replaying(), _own_stream():
-            super().load(weights)
+        prefixes, graph = tuple(f"{name}." for name in self._folded), FloatGraph(self.shape, weights)
+        own = {name: each for name, each in weights.items() if not name.startswith(prefixes)}
+        for name in self._folded:
+            own[f"{name}.weight"], own[f"{name}.bias"] = graph.folded(name)
+        super().load(own)
+        torch.cuda.current_stream().synchronize()
 
-    def _capture(self, size: int, stream: torch.cuda.Stream) -> _Capture:
-        shape = self.shape
-        host = torch.zeros(size, shape.rows, shape.cols, shape.planes, dtype=torch.uint8).pin_memory()
-        planes, graph = host.cuda(), None
-        for _ in range(3):  # libraries pick their algorithms on the first calls, which must not be captured
-            outputs = self.forward(planes, torch.float16)
-        stream.synchronize()
-        if self._capturable:
-            try:
-                graph = torch.cuda.CUDAGraph()
-                with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
-                    outputs = self.forward(planes, torch.float16)
-            except RuntimeError:
-                log.warning("The network cannot be captured as a CUDA graph, so it runs on plain torch.")
-                graph, self._capturable = None, False
-        mirrors = {head: torch.empty_like(each, device="cpu").pin_memory() for head, each in outputs.items()}
-        return _Capture(graph, host, planes, outputs, mirrors)
+    def _answer(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        return self.forward(inputs["planes"], torch.float16)
 
     def run(self, planes: np.ndarray) -> dict[str, np.ndarray]:
-        count, size = len(planes), padded(len(planes))
-        if size not in self._captures:
-            with _turns.capturing(), _own_stream() as stream:
-                self._captures[size] = self._capture(size, stream)
-        graph, host, on_card, outputs, mirrors = self._captures[size]
-        host.numpy()[:count] = planes
-        with _turns.replaying(), _own_stream():
-            on_card.copy_(host, non_blocking=True)
-            if graph is None:
-                outputs = self.forward(on_card, torch.float16)
-            else:
-                graph.replay()
-            for head, mirror in mirrors.items():
-                mirror.copy_(outputs[head], non_blocking=True)
-        return {head: mirror.numpy()[:count] for head, mirror in mirrors.items()}
+        outputs = self._captured({"planes": planes}, padded(len(planes)))
+        return {head: each[: len(planes)] for head, each in outputs.items()}

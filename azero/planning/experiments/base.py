@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from azero.planning.models import Environment, Model
 from azero.planning.plots import Curves
@@ -13,7 +13,6 @@ from games.errors import UserError
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-P = TypeVar("P", bound=Environment)
 
 MAX_RUNS = 1_000_000
 
@@ -61,7 +60,7 @@ class OnProblem(Experiment):
     gamma: float | None  # None keeps the problem's own
     step_limit: int | None  # an episode's; None keeps the problem's own
 
-    def limited(self, problem: P) -> P:
+    def limited[P: Environment](self, problem: P) -> P:
         check_counts(step_limit=self.step_limit)
         problem.step_limit = min(problem.step_limit, self.step_limit or problem.step_limit)
         return problem

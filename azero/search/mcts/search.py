@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from azero.search.mcts.tree import NO_LIMIT, Forest, new_forest
 from azero.search.player import Ban
 from azero.search.settings import SearchSettings
 from games import Game
-
-T = TypeVar("T")
 
 
 class MCTS:
@@ -89,7 +87,7 @@ class MCTS:
         count, leaves.counters[WAITING] = leaves.counters[WAITING], 0
         return leaves.planes[:count]
 
-    def ask(self, network: Callable[[Any], T], inputs: np.ndarray) -> T:
+    def ask[T](self, network: Callable[[Any], T], inputs: np.ndarray) -> T:
         started = time.perf_counter()
         outputs = network(inputs)
         self.seconds += time.perf_counter() - started
