@@ -31,17 +31,16 @@ class Card:
 
 def stand_in(card, evaluations, samples):
     class StandInInference(Inference):
+        def __post_init__(self):
+            super().__post_init__()
+            self.name, self._rng, shape = "stand-in", np.random.default_rng(0), self.shape
+            widths = {"policy": shape.actions, "ownership": shape.rows * shape.cols}
+            self._answers = {
+                head: self._rng.random((1 << 13, widths.get(head, 1)), "f") - 0.5 for head in shape.heads
+            }
+
         def load(self, checkpoint):
-            rng, rows = np.random.default_rng(0), 1 << 14
-            self.name, self._rng = "stand-in", rng
-            self._answers = (
-                {
-                    "policy": rng.standard_normal((rows, self.shape.actions), "f"),
-                    "value": rng.uniform(-0.3, 0.3, rows).astype("f"),
-                }
-                if not hasattr(self, "_answers")
-                else self._answers
-            )
+            """Its answers depend on no weights."""
 
         def run(self, planes):
             if self.device == "cuda":

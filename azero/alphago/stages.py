@@ -259,7 +259,7 @@ def reinforcement(run: Pipeline) -> Figures:
 
     with stage.loop(run.settings.seconds("reinforcement"), figures) as loop:
         for progress in loop:
-            opponent, lessons = opponents[stage.rng.choice(list(opponents))], list[Lesson]()
+            opponent, lessons = list(opponents.values())[stage.rng.integers(len(opponents))], list[Lesson]()
             episodes, score = _duel(run, player, opponent, settings.games, stage.rng, lessons)
             _reinforce(learner, Lesson(*map(np.concatenate, zip(*lessons, strict=True))), stage, progress)
             player.load(current := stage.checkpoint(learner, run.replay(episodes)))

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from azero.network.backends.captured import Captured
 from azero.network.backends.graph import FloatGraph
 from azero.network.backends.pytorch import TorchEvaluator
-from azero.network.backends.tower import Convolution
+from azero.network.backends.tower import Convolution, Tower
 from azero.network.settings import Shape
 
 LANES = 3  # so that one batch travels while another is computed
@@ -51,6 +51,8 @@ class CudaEvaluator(TorchEvaluator):
         self._folded = {name: each.conv for name, each in ours if isinstance(each, Convolution)}
         for name, conv in self._folded.items():
             self.model.set_submodule(name, Folded(conv.in_channels, conv.out_channels, conv.kernel_size[0]))
+        if source is None and isinstance(self.model, Tower):
+            self.model.trunk = [self.model.get_submodule(layer.name) for layer in shape.layers]
         self.model.to("cuda", torch.float16, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._captured = Captured(self._answer, next(_made) % LANES, capture=source is None)
         self._spares = _spare[shape, source]

@@ -47,7 +47,7 @@ def _trial(way: str, rows: int, cols: int, channels: int) -> tuple[float, list[t
     torch.set_num_threads(1)
     with torch.random.fork_rng(devices=[]):
         torch.random.default_generator.manual_seed(0)
-        block = Residual(channels, channels).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        block = Residual(channels, channels).to(memory_format=torch.channels_last)
         x = torch.rand(TRIAL_CELLS // (rows * cols) + 1, rows, cols, channels).permute(0, 3, 1, 2)
     use_fused(block, way == "fused")
     x = x.to(torch.bfloat16 if mixed else torch.float32).requires_grad_()
