@@ -123,7 +123,7 @@ class Settings:
         return (
             self.search.ignored(["apv"])
             | fixed
-            | dict.fromkeys(("train.reuse", "game.rules", "game.sizes"), "in azero alphago")
+            | dict.fromkeys(("train.reuse", "train.learners", "game.rules", "game.sizes"), "in azero alphago")
         )
 
     def seconds(self, stage: str) -> float:

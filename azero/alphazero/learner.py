@@ -93,6 +93,12 @@ class Learner:
             return Captured(self.descend, lane=0, urgent=True, capture=self._graphed)
         return on_cpu
 
+    def before_each_update(self, action: Callable[[], None]) -> None:
+        """`action` may change the gradients."""
+        self._optimizers[0].register_step_pre_hook(lambda *arguments: action())
+        self._graphed = False
+        self._descend = self._on_device()
+
     def make_model(self, shape: Shape, source: str | None) -> torch.nn.Module:
         return make_model(shape, source)
 

@@ -66,6 +66,7 @@ class ReplaySettings:
 @dataclass
 class TrainSettings:
     batch: int | None = None  # default 128, or 256 in a long run, or 1024 on a GPU
+    learners: int | None = None  # that share each batch, on Ray; default as many as pay, or one on a GPU
     reuse: float = 4.0  # how often each position is trained on
     optimizer: str = "muon"  # muon (for the tower, with Adam for the rest), adam or sgd
     rate: float = 0.003  # Adam's or SGD's
@@ -82,7 +83,7 @@ class TrainSettings:
         check_choice("train.optimizer", self.optimizer, ("muon", "adam", "sgd"))
         check_choice("train.precision", self.precision, ("auto", "float32", "bfloat16"))
         names = ("rate", "muon_rate", "weight_decay", "value_weight")
-        check_ranges(self, "train.", **dict.fromkeys(names, (0, inf)))
+        check_ranges(self, "train.", **dict.fromkeys(names, (0, inf)), learners=(1, 1024))
         check_ranges(
             self, "train.", batch=(2, 65_536), reuse=(0.01, 1000), final_rate=(0, 1), average=(1, inf)
         )
@@ -140,6 +141,8 @@ class Settings:
         check_ranges(self, "", seed=(0, 2**32 - 1), workers=(1, 10_000))
         check_ranges(self.search, "search.", simulations=(2, 100_000))
         check_choice("device", self.device, hardware.DEVICES)
+        if (self.train.learners or 1) > 1 and self.runtime.name != "ray":
+            raise UserError("train.learners over 1 needs runtime=ray")
 
     def ignored(self) -> dict[str, str]:
         """The settings that have no effect beside the others, each with the reason."""

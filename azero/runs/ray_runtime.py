@@ -15,12 +15,13 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 from azero.alphazero.settings import RuntimeSettings
 from azero.runs.runtime import WorkerLost
-from azero.runs.worker import Matches, Play, Report, Spec, Worker
+from azero.runs.worker import Matches, Play, Spec, Worker
 from games.errors import UserError
 
 OBJECT_STORE_BYTES = 256 << 20
@@ -67,7 +68,9 @@ def private_home(folder: Path) -> Iterator[None]:
 
 
 class RayRuntime:
-    def __init__(self, settings: RuntimeSettings, workers: int | None, device: str) -> None:
+    def __init__(
+        self, settings: RuntimeSettings, workers: int | None, device: str, learners: int = 1
+    ) -> None:
         """`workers` may be None only on a cluster, which then gets one for each core or share of a GPU."""
         if importlib.util.find_spec("ray") is None:
             raise UserError("Ray is not installed, and may not serve this platform; add runtime=local")
@@ -80,7 +83,7 @@ class RayRuntime:
             else:
                 assert workers is not None
                 self._gpus = (1000 // workers) / 1000 if device == "cuda" else 0.0
-                self._start(workers)
+                self._start(workers, learners if device == "cuda" else 0)
         except BaseException:
             self.close()
             raise
@@ -88,7 +91,7 @@ class RayRuntime:
 
         self._ray, self._actor = ray, ray.remote(num_cpus=1, num_gpus=self._gpus)(Worker)
 
-    def _start(self, workers: int) -> None:
+    def _start(self, workers: int, gpus: int) -> None:
         # The path must be short, because Ray's sockets go under it.
         folder = Path(tempfile.mkdtemp(prefix="azero-ray-", dir="/tmp" if os.name == "posix" else None))
         command = [sys.executable, "-m", "azero.runs.reaper", str(folder)]
@@ -99,7 +102,7 @@ class RayRuntime:
             ray.init(
                 address="local",
                 num_cpus=workers,
-                num_gpus=int(self._gpus > 0),
+                num_gpus=gpus,
                 include_dashboard=False,
                 object_store_memory=OBJECT_STORE_BYTES,
                 log_to_driver=False,
@@ -141,6 +144,24 @@ class RayRuntime:
     def spawn(self, spec: Spec, seed: list[int]) -> Any:
         return self._actor.remote(spec, seed)
 
+    def spread(self, kind: type, count: int, device: str, *arguments: Any) -> list[Any]:
+        """Start actors on the nodes in turn, this one last. They use the cores of workers that rest."""
+        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+        own, gpus = self._ray.get_runtime_context().get_node_id(), int(device == "cuda")
+        usable = (
+            each for each in self._ray.nodes() if each["Alive"] and each["Resources"].get("GPU", 0) >= gpus
+        )
+        nodes = cycle(sorted((each["NodeID"] for each in usable), key=own.__eq__) or [own])
+        actor = self._ray.remote(num_cpus=0, num_gpus=gpus)(kind)
+        places = (NodeAffinitySchedulingStrategy(next(nodes), soft=True) for _ in range(count))
+        return [actor.options(scheduling_strategy=place).remote(*arguments) for place in places]
+
+    def own_address(self) -> str:
+        """Where the other nodes reach this one."""
+        address: str = self._ray.util.get_node_ip_address()
+        return address
+
     def share(self, weights: bytes) -> Any:
         return self._ray.put(weights)
 
@@ -152,14 +173,13 @@ class RayRuntime:
             self._ray.wait(list(futures), timeout=timeout)
         return set(self._ray.wait(list(futures), num_returns=len(futures), timeout=0)[0])
 
-    def result(self, future: Any) -> Report:
+    def result(self, future: Any) -> Any:
         try:
-            report: Report = self._ray.get(future)
+            return self._ray.get(future)
         except self._ray.exceptions.RayTaskError as error:
             raise error.cause from None
         except self._ray.exceptions.RayError as error:
             raise WorkerLost(str(error).strip().splitlines()[-1]) from None
-        return report
 
     def kill(self, worker: Any) -> None:
         self._ray.kill(worker)

@@ -14,7 +14,16 @@ from games.errors import UserError
 
 BUDGET = ("run.minutes", "run.games")
 # These describe the machine or where things are, not the run, so they always come from the command.
-OF_THE_MOMENT = ("workers", "device", "runtime.", "game.", "run.dir", "net.inference", *PATHS)
+OF_THE_MOMENT = (
+    "workers",
+    "train.learners",
+    "device",
+    "runtime.",
+    "game.",
+    "run.dir",
+    "net.inference",
+    *PATHS,
+)
 MAY_CHANGE = (*BUDGET, "run.keep", "train.precision", "play.parallel")
 
 

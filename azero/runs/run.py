@@ -15,6 +15,7 @@ from azero.plugins import Sources
 from azero.runs import records
 from azero.runs.folder import RunFolder
 from azero.runs.loop import Show
+from azero.runs.ray_runtime import RayRuntime
 from azero.runs.resume import check_game, reconciled
 from azero.runs.runtime import LocalRuntime, Runtime
 from azero.runs.scheduler import Scheduler
@@ -37,7 +38,8 @@ def prepare(settings: Settings, given: Collection[str], game: Game) -> Training:
     if settings.run.games is not None and "run.minutes" not in given:
         settings = replace(settings, run=replace(settings.run, minutes=None))
     device, sources = hardware.choose_device(settings.device), Sources.named_in(settings)
-    if device == "cuda" and not any(key.startswith("runtime") for key in given):
+    learners = settings.train.learners or 1
+    if device == "cuda" and learners == 1 and not any(key.startswith("runtime.") for key in given):
         # Threads share a card, where processes take turns at it.
         settings = replace(settings, runtime=replace(settings.runtime, name="local"))
     if game.source is not None:
@@ -60,6 +62,8 @@ def prepare(settings: Settings, given: Collection[str], game: Game) -> Training:
         settings = replace(settings, play=replace(settings.play, parallel=None))
     free_search = not folder.exists and not any(key.startswith("search.") for key in given)
     settings = resolved(settings, game, hardware.cores(), device, free_search)
+    if (settings.train.batch or 1) % learners or settings.train.batch == learners:
+        raise UserError(f"train.learners={learners} cannot share train.batch={settings.train.batch} evenly")
     state = _kind_of_training(settings, game)(settings, game, sources, device, folder.path)
     if parent is not None:
         state.inherit(parent)
@@ -112,6 +116,5 @@ def _runtime(settings: Settings, device: str) -> Runtime:
     workers = settings.workers or default_workers(settings, hardware.cores(), device)
     if settings.runtime.name == "local":
         return LocalRuntime(workers)
-    from azero.runs.ray_runtime import RayRuntime
-
-    return RayRuntime(settings.runtime, settings.workers if settings.runtime.address else workers, device)
+    limit = settings.workers if settings.runtime.address else workers
+    return RayRuntime(settings.runtime, limit, device, settings.train.learners or 1)

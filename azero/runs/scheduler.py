@@ -6,6 +6,7 @@ from math import inf
 import numpy as np
 
 from azero.runs.ladder import last_rival
+from azero.runs.learners import Learners
 from azero.runs.lessons import Lessons
 from azero.runs.loop import Loop, Show
 from azero.runs.monitor import RECENT_GAMES, Monitor
@@ -25,7 +26,11 @@ class Scheduler:
         self.counters.starts += 1
         seed = [self.settings.seed, self.counters.starts, self.counters.games]
         self._show, self._published = show, self.counters.steps
-        size, ahead = self.settings.train.batch or 1, state.device == "cuda"
+        size, ahead = (
+            self.settings.train.batch or 1,
+            state.device == "cuda" or bool(self.settings.runtime.address),
+        )
+        self.learners = Learners(state, runtime)
         self.lessons = Lessons(state.replay, size, np.random.default_rng(seed), ahead)
         self._last_name = max(state.folder.checkpoint_names(), default="")
         self.pool = Pool(runtime, spec, seed, lambda: self.loop.now)
@@ -42,7 +47,7 @@ class Scheduler:
         )
 
     def run(self) -> None:
-        with closing(self.pool), closing(self.lessons), self.loop:
+        with closing(self.pool), closing(self.lessons), closing(self.learners), self.loop:
             self._begin()
             for progress in self.loop:
                 behind = self.loop.behind()
@@ -66,15 +71,16 @@ class Scheduler:
 
     def learn(self, progress: float) -> None:
         """One gradient step, on positions drawn from the replay."""
-        learner, (lesson, replay) = self.state.learner, self.lessons.next()
-        learner.use_threads(self.sharing.learner_threads())
-        learner.step(lesson, progress)
-        if replay.settings.priority:
-            replay.reprioritize(learner.value_errors())
+        lesson, replay = self.lessons.next()
+        self.state.learner.use_threads(self.sharing.learner_threads() if len(self.learners) == 1 else 1)
+        self.learners.step(lesson, progress)
+        if replay.settings.priority and (errors := self.learners.value_errors()) is not None:
+            replay.reprioritize(errors)
         self.counters.steps += 1
         self.counters.samples += self.settings.train.batch or 1
         self.sharing.note_step(seconds := self.loop.tick())
         self.monitor.seconds["learner"] += seconds
+        self.learners.reconsider(seconds, len(self.pool), self.monitor.limit() == "learner")
 
     def publish(self) -> None:
         """Give the workers the newest weights or, under the gate, the best."""

@@ -1,6 +1,7 @@
 """The state of a self-play run: its learner, its replay and its checkpoints."""
 
 import logging
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -47,7 +48,10 @@ class Training(State):
         self.method, self.description = methods.named(settings.method), describe_game(game)
         self.shape, self.replay = self.method.shape(game, settings.net), self.new_replay(game)
         learner, timed = self.learner_class(), not settings.in_turns
-        self.learner = learner(self.shape, settings.train, sources, device, settings.seed, timed)
+        self.make_learner = partial(
+            learner, self.shape, settings.train, sources, device, settings.seed, timed
+        )
+        self.learner = self.make_learner()
         super().__init__(RunFolder(path), game, self.learner)
         self.ladder = Ladder() if game.players == 2 else PuzzleLadder()
 

@@ -34,12 +34,12 @@ def is_alive(process):
     return False
 
 
-def ray_workers(parent):
-    """The self-play workers among a process's descendants."""
+def ray_workers(parent, kind="Worker"):
+    """The actors of a kind among a process's descendants."""
     found = []
     for child in parent.children(recursive=True):
         with contextlib.suppress(psutil.Error):
-            if " ".join(child.cmdline()).startswith("ray::Worker"):
+            if " ".join(child.cmdline()).startswith(f"ray::{kind}"):
                 found.append(child)
     return found
 

@@ -1,3 +1,4 @@
+import json
 import secrets
 import signal
 import subprocess
@@ -57,3 +58,22 @@ def test_nodes_join_die_and_freeze_while_the_run_goes_on(cluster, tmp_path, monk
     with Run(tmp_path / "stranger", *settings) as run:
         assert run.process.wait(120) == 2
         assert "runtime.address: cannot join" in run.output
+
+
+def test_two_learners_on_two_nodes_train_as_one_does_and_a_killed_one_is_replaced(cluster, tmp_path):
+    address, nodes, _ = cluster
+    command = [sys.executable, Path(__file__).with_name("two_learners.py"), address]
+    facts = json.loads(subprocess.check_output(command, text=True, timeout=300).splitlines()[-1])
+    assert facts["nodes"] == 2 and facts["apart"] < 1e-4 < 1e-2 < facts["moved"] and facts["errors"] < 1e-4
+    assert {ip.removeprefix("::ffff:") for ip in facts["listening"]} == {"127.0.0.1"}
+
+    settings = [f"runtime.address={address}", "workers=1", "eval.games=0", "replay.priority=1"]
+    with Run(tmp_path / "run", *settings, "train.learners=2") as run:
+        run.until(lambda: "2 learners share" in run.output, "the second learner")
+        max(ray_workers(nodes, "Copy"), key=psutil.Process.create_time).kill()
+        run.until(lambda: "Replacing a learner" in run.output, "the loss to be noticed")
+        run.until(lambda: run.output.count("2 learners share") == 2, "its replacement")
+        assert run.stop(signal.SIGTERM) == 128 + signal.SIGTERM
+    games = run.saved()["games"] + 20
+    with Run(tmp_path / "run", "runtime=local", "workers=1", f"run.games={games}") as run:
+        assert run.process.wait(120) == 0 and run.saved()["games"] == games
