@@ -31,7 +31,7 @@ def join(meeting: Meeting, rank: int, listener: socket.socket | None = None) -> 
     """Wait for the whole group. Rank 0 gives up its `listener`; torch's own would be open to every host."""
     host, port, size, patience = meeting
     os.environ["GLOO_SOCKET_IFNAME"] = _interface_towards(host, port)
-    timeout, descriptor = timedelta(seconds=patience), listener and listener.detach()
+    timeout, descriptor = timedelta(seconds=patience), listener.detach() if listener else None
     store = distributed.TCPStore(host, port, size, rank == 0, timeout, master_listen_fd=descriptor)
     distributed.init_process_group("gloo", store=store, rank=rank, world_size=size, timeout=timeout)
 

@@ -153,7 +153,7 @@ class RayRuntime:
             each for each in self._ray.nodes() if each["Alive"] and each["Resources"].get("GPU", 0) >= gpus
         )
         nodes = cycle(sorted((each["NodeID"] for each in usable), key=own.__eq__) or [own])
-        actor = self._ray.remote(num_cpus=0, num_gpus=gpus)(kind)
+        actor: Any = self._ray.remote(num_cpus=0, num_gpus=gpus)(kind)
         places = (NodeAffinitySchedulingStrategy(next(nodes), soft=True) for _ in range(count))
         return [actor.options(scheduling_strategy=place).remote(*arguments) for place in places]
 
