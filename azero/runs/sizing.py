@@ -102,6 +102,7 @@ def resolved(settings: Settings, game: Game, cores: int, device: str, free_searc
     final_rate = final_rate if settings.train.final_rate is None else settings.train.final_rate
     return replace(
         settings,
+        game=replace(settings.game, sizes=settings.game.sizes or []),
         net=replace(
             net, blocks=net.blocks or blocks, channels=net.channels or channels, pooling=pooling, dense=dense
         ),

@@ -168,7 +168,7 @@ def test_a_signal_keeps_the_finished_games(number):
 def test_a_run_alone_has_its_checkpoints_rated(write_run):
     write_run("run", checkpoints=5)
     main(["evaluate", "run", "checkpoints=3", "anchor=random", *QUICK])
-    assert set(summary()["ratings"]) == {"random", "run/0000", "run/0002", "run/0004"}
+    assert set(summary()["ratings"]) == {"random", "run/000000", "run/000002", "run/000004"}
 
 
 def test_compare_groups_seeds_and_lists_what_differs(capsys, write_run):
@@ -181,7 +181,7 @@ def test_compare_groups_seeds_and_lists_what_differs(capsys, write_run):
     rows = list(csv.DictReader(Path("out/ratings.csv").read_text().splitlines()))
     assert [row["run"] for row in rows] == ["sweep/a"] * 3 + ["sweep/b"] * 3 + ["./=other"] * 3
     assert (rows[2]["minutes"], rows[2]["evaluations"]) == ("1.0", "2000")
-    assert float(rows[2]["elo"]) == pytest.approx(summary()["ratings"]["sweep/a/0002"]["elo"], abs=0.1)
+    assert float(rows[2]["elo"]) == pytest.approx(summary()["ratings"]["sweep/a/000002"]["elo"], abs=0.1)
     assert "mean of 2" in capsys.readouterr().out
     assert Path("out/ratings.png").is_file()
 

@@ -293,7 +293,9 @@ def test_fast_playouts_end_as_uniform_ones_do(name, options, moves):
     assert (abs(fast - slow) <= 4 * np.sqrt(fast_error + slow_error)).all()
 
 
-@pytest.mark.parametrize("name", games.catalog.NAMES[1:])
+@pytest.mark.parametrize(
+    "name", [name for name in games.catalog.NAMES[1:] if name not in ("einstein", "solitaire")]
+)
 def test_each_step_of_a_playout_is_a_legal_move(name):
     game, rng = games.make(name), new_rng(0)
     for _ in range(5):

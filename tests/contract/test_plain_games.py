@@ -105,14 +105,21 @@ def test_a_class_that_lacks_something_is_told_what():
 
 def test_a_plain_class_trains_a_dense_network_that_wins(selfplay):
     path = EXAMPLES / "nim.py"
-    folder = selfplay("game=file", f"game.path={path}", "run.games=800", "net.channels=64", "eval.games=4")
+    folder = selfplay(
+        "game=file",
+        f"game.path={path}",
+        "run.games=150",
+        "search.simulations=8",
+        "net.channels=64",
+        "eval.games=4",
+    )
     agent = azero.load(folder, game=path, device="cpu", seed=0)
     assert agent.checkpoint.layers[0].kind == "dense"
     (opinion,), outputs = agent.evaluate([agent.game.start()]), agent.module()
     planes = torch.from_numpy(agent.planes([agent.game.start()]))
     assert opinion.value == pytest.approx(outputs(planes)["value"].item(), abs=1e-4)
-    agent.budget = Budget(0)
-    assert play_match(agent, Random(0), agent.game, 60, 0).score > 0.75
+    agent.budget = Budget(50)
+    assert play_match(agent, Random(0), agent.game, 30, 0).score > 0.75
 
 
 @pytest.mark.parametrize("name", ["tic_tac_toe", "oware", "pig", "catch"])

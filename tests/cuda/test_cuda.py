@@ -17,8 +17,6 @@ from azero.arena.match import play_match
 from azero.network import checkpoint as checkpoints
 from azero.network import inference
 from azero.network.backends import captured
-from azero.network.layers import dense_tower
-from azero.network.settings import Shape
 from azero.plugins import Sources
 from azero.run_files import read_settings
 from azero.search.player import Budget
@@ -26,7 +24,6 @@ from azero.search.player import Budget
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 GO = SHAPES["go"]
-EVERY_SHAPE = SHAPES | {"dense": Shape(1, 1, 12, 0, 6, False, False, dense_tower(2, 32))}
 
 
 def lesson(seed, count=64):
@@ -44,7 +41,7 @@ def trained(device, steps, **settings):
     return learner
 
 
-@pytest.mark.parametrize("shape", EVERY_SHAPE.values(), ids=EVERY_SHAPE)
+@pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
 def test_cuda_computes_what_the_cpu_does_and_takes_new_weights(shape):
     checkpoint = opinionated(shape)[1]
     on_card = loaded(shape, checkpoint, "auto", "cuda")

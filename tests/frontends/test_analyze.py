@@ -138,7 +138,7 @@ def test_the_network_and_the_game_choose_each_other(go5):
     assert NetworkSettings(game=GameSettings(name="hex")).source == "hex"
     assert NetworkSettings(checkpoint=str(go5), game=GameSettings(name="go")).make_game().label == "go5"
     with pytest.raises(UserError, match="add checkpoint="):
-        NetworkSettings(game=GameSettings(name="file", path="my.py"))
+        NetworkSettings(game=GameSettings(name="file", path="my.py")).make_game()
 
 
 def test_your_own_game(analyze, untrained):
@@ -148,7 +148,7 @@ def test_your_own_game(analyze, untrained):
     while not position.over:
         position = position.play(position.legal_actions()[0])
     checkpoint = f"checkpoint={untrained(game)}"
-    assert "add game=file" in analyze(*position.moves, checkpoint)
+    assert "add game.path=FILE" in analyze(*position.moves, checkpoint)
     result = json.loads(analyze(*position.moves, checkpoint, "game=file", f"game.path={path}", "format=json"))
     assert [move["player"] for move in result["moves"]] == [each.to_play for each in position.line()[:-1]]
     assert {file.name for file in Path("results").glob("*/*/*")} == {"review.json", "review.svg"}

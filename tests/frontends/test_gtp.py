@@ -424,7 +424,8 @@ def test_rules_survive_the_trip_through_json(talk, name):
 
 
 def test_cleanup_captures_the_dead_stones_that_japanese_rules_would_leave(talk):
-    setup = ["kgs-rules japanese", "komi 0.5", *WALLS, "play w A3", "play w pass"]
+    setup = ["kgs-rules japanese", "komi 0.5", *WALLS, "play b B2", "play b B3", "play b B4", "play w A3"]
+    setup += ["play w pass"]
     assert talk(*setup, "genmove b", size=5, trained=True)[-1] == "= pass"
     replies = talk(*setup, *["kgs-genmove_cleanup b", "play w pass"] * 9, "showboard", size=5, trained=True)
     assert replies[len(setup)] != "= pass" and stones(replies[-1]).get("A3") != "O"

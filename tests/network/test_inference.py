@@ -17,13 +17,14 @@ from azero.network.backends.cuda import padded
 from azero.network.backends.models import as_input, load_weights, make_model, weights_of
 from azero.network.checkpoint import Checkpoint
 from azero.network.growth import grown
-from azero.network.layers import KINDS, Layer, tower
+from azero.network.layers import KINDS, Layer, dense_tower, tower
 from azero.network.settings import NetSettings, Shape, shape_of
 
 SHAPES = {
     "go": Shape(5, 5, 16, 1, 1, True, True, tower(2, 32)),
     "planes": Shape(4, 7, 4, 3, 0, False, False, tower(1, 16)),
     "flat": Shape(3, 5, 4, 0, 40, False, True, tower(1, 12)),
+    "dense": Shape(1, 1, 12, 0, 6, False, False, dense_tower(2, 32)),
     "every layer": Shape(
         6, 5, 8, 1, 1, True, True, (*tower(2, 16, pooling=2), Layer("convolution", "last", 16))
     ),
@@ -60,7 +61,9 @@ def loaded(shape, checkpoint, precision, device="cpu"):
     ("precision", "tolerance"), [("float", 1e-5), ("int16", 0.005), ("int8", 0.05), ("torch", 1e-5)]
 )
 def test_every_back_end_computes_what_torch_does(shape, precision, tolerance):
-    assert {layer.kind for layer in SHAPES["every layer"].layers} == set(KINDS)
+    assert {layer.kind for each in SHAPES.values() for layer in each.layers} == set(KINDS)
+    if shape.dense and precision.startswith("int"):
+        pytest.skip("dense layers run only in float")
     if precision == "int16" and not int16.suits(shape):
         pytest.skip("int16 needs AVX2, and channels in sixteens")
     model, checkpoint = opinionated(shape)

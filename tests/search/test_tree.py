@@ -221,7 +221,7 @@ def test_the_lead_and_the_ownership_follow_the_search_where_the_raw_network_is_w
 
 
 def test_a_better_move_is_played_before_its_visits_catch_up_and_priors_are_the_networks():
-    position, logits = after("connect4", ""), np.log([0.9, 0.1, *[1e-6] * 5])
+    position, logits = after("connect4", ""), np.log([0.9, 0.1, *[1e-6] * 5] * 6)
 
     def likes_the_second_column(planes):
         """For the player to move, whose discs are the first plane."""

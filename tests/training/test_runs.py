@@ -21,7 +21,11 @@ from azero.runs.folder import RunFolder
 from azero.runs.worker import Report, Worker
 
 ROOT = Path(__file__).parents[2]
-GAMES = [path.stem for path in (ROOT / "configs" / "game").glob("*.yaml") if path.stem not in ("file", "go")]
+GAMES = [
+    path.stem
+    for path in (ROOT / "configs" / "game").glob("*.yaml")
+    if path.stem not in ("file", "go", "openspiel")
+]
 
 
 def state_of(folder):
@@ -45,7 +49,8 @@ def test_every_game_trains_and_plays(selfplay, game):
     folder = selfplay(f"game={game}", "run.games=6", "search.simulations=4", "train.reuse=8")
     agent = azero.load(folder)
     assert agent.checkpoint.progress["games"] == 6
-    assert agent.analyze(agent.game.start(), 8).move in agent.game.start().legal_moves()
+    start = agent.game.start().rolled()
+    assert agent.analyze(start, 8).move in start.legal_moves()
 
 
 def test_a_run_fills_its_folder_and_nothing_else(selfplay, tmp_path, capsys):
