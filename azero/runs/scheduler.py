@@ -17,6 +17,7 @@ from azero.runs.training import Training
 from azero.runs.worker import Report, Spec
 
 CHECKPOINTS = 20  # in a run of moderate length
+FEWEST_CHECKPOINTS, MATCH_SHARE = 4, 0.1  # they come further apart while their matches take more of the time
 
 
 class Scheduler:
@@ -168,6 +169,8 @@ class Scheduler:
         counters, newest = self.counters, self._newest()
         # Early checkpoints come closer together, because a match tells little across a wide gap in strength.
         interval = np.clip(min(self.loop.seconds / CHECKPOINTS, counters.seconds / 3), 4, 600)
+        if self.pool.rating or counters.match_seconds > MATCH_SHARE * len(self.pool) * counters.seconds:
+            interval = max(interval, min(self.loop.seconds / FEWEST_CHECKPOINTS, 600))
         by_time = counters.seconds - 60 * newest["minutes"] >= interval and not self.settings.in_turns
         games = max(100, (self.settings.run.games or inf) / CHECKPOINTS)
         by_games = counters.games - newest["games"] >= games

@@ -29,7 +29,7 @@ class Sharing:
     def give_out_games(self) -> None:
         settings, pool = self._state.settings, self._pool
         if not settings.in_turns:
-            share = 1 - min(1, self.backlog() * self._step_seconds / BACKLOG_SECONDS)
+            share = 1 - min(1, int(self.backlog()) * self._step_seconds / BACKLOG_SECONDS)
             pool.dispatch(share, max(SLICE_SECONDS, len(pool) / 100))
         elif self.backlog() < 1:
             pool.dispatch(1.0, games=max(1, (settings.play.parallel or 1) // 2))

@@ -221,16 +221,18 @@ def test_the_lead_and_the_ownership_follow_the_search_where_the_raw_network_is_w
 
 
 def test_a_better_move_is_played_before_its_visits_catch_up_and_priors_are_the_networks():
-    position, logits = after("connect4", ""), np.log([0.9, 0.1, *[1e-6] * 5] * 6)
+    position, logits = after("connect4", ""), np.log([0.45, 1e-6, 1e-6, 0.1, 1e-6, 1e-6, 0.45] * 6)
 
-    def likes_the_second_column(planes):
+    def likes_the_centre(planes):
         """For the player to move, whose discs are the first plane."""
-        return 0.15 * (planes[:, -1, 1, 0].astype(float) - planes[:, -1, 1, 1]) / 255
+        return 0.1 * (planes[:, -1, 3, 0].astype(float) - planes[:, -1, 3, 1]) / 255
 
     def found(**settings):
-        player = searcher(position.game, logits, likes_the_second_column, prior_temperature=1.5, **settings)
+        player = searcher(position.game, logits, likes_the_centre, prior_temperature=1.5, **settings)
         return search(player, position, 30, depth=1)
 
     plain, tuned = found(), found(value_bonus=12)
-    assert (plain.move, tuned.move) == ("1", "2") and tuned.candidates[0].visits < tuned.candidates[1].visits
-    assert tuned.candidates[1].prior == pytest.approx(0.9, abs=1e-3)
+    assert (
+        plain.move in "17" and tuned.move == "4" and tuned.candidates[0].visits < tuned.candidates[1].visits
+    )
+    assert tuned.candidates[1].prior == pytest.approx(0.45, abs=1e-3)

@@ -1,6 +1,7 @@
 """What lets a run fill a large machine, as far as a small one can show it."""
 
 from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
@@ -20,6 +21,8 @@ from azero.runs import worker
 from azero.runs.learners import Hiring
 from azero.runs.lessons import Lessons
 from azero.runs.monitor import Monitor
+from azero.runs.scheduler import Scheduler
+from azero.runs.sharing import Sharing
 from azero.runs.sizing import resolved
 from azero.runs.state import Counters
 from azero.runs.team import share_of
@@ -126,3 +129,23 @@ def test_the_loss_mixes_no_devices():
             learner.precision = "float32"
             loss = learner.loss(batch | {"planes": as_input(batch["planes"])})
     assert {each.device.type for each in (loss, *learner._notes.values())} == {"cuda"}
+
+
+def test_workers_never_wait_for_a_learner_that_has_less_than_a_batch_to_do():
+    state = SimpleNamespace(settings=Settings(), counters=Counters(positions=30), replay=[0] * 30)
+    state.settings.train.batch, pool = 128, MagicMock()
+    sharing = Sharing(state, pool)
+    sharing.note_step(100)  # such as one that had to compile
+    sharing.give_out_games()
+    assert pool.dispatch.call_args.args[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("match_seconds", "waited", "due"), [(20, 31, True), (90, 31, False), (90, 150, True)]
+)
+def test_checkpoints_come_further_apart_while_their_matches_are_slow(match_seconds, waited, due):
+    counters, scheduler = Counters(300, steps=1, match_seconds=match_seconds), MagicMock(settings=Settings())
+    scheduler.configure_mock(counters=counters, loop=SimpleNamespace(seconds=600, progress=lambda: 0.5))
+    scheduler.pool.rating, scheduler.pool.__len__.return_value = False, 2
+    scheduler._newest.return_value = {"minutes": (300 - waited) / 60, "games": 0, "steps": 0}
+    assert Scheduler._checkpoint_is_due(scheduler) == due
