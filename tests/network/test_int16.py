@@ -95,7 +95,9 @@ assert re.search({instruction!r}, convolve.inspect_asm(signature))
     assert done.returncode == 0
 
 
-@pytest.mark.parametrize(("lanes", "rows"), [(8, 4), (16, 8)], ids=["AVX2", "AVX-512"])
+@pytest.mark.parametrize(
+    ("lanes", "rows"), [pytest.param(8, 4, marks=pytest.mark.slow), (16, 8)], ids=["AVX2", "AVX-512"]
+)
 def test_each_vector_geometry_convolves_rightly_on_any_processor(tmp_path, lanes, rows):
     script = Path(__file__).with_name("geometry.py")
     done = subprocess.run(

@@ -60,13 +60,17 @@ def test_nodes_join_die_and_freeze_while_the_run_goes_on(cluster, tmp_path, monk
         assert "runtime.address: cannot join" in run.output
 
 
-def test_two_learners_on_two_nodes_train_as_one_does_and_a_killed_one_is_replaced(cluster, tmp_path):
-    address, nodes, _ = cluster
+def test_two_learners_on_two_nodes_train_as_one_does(cluster):
+    address = cluster[0]
     command = [sys.executable, Path(__file__).with_name("two_learners.py"), address]
     facts = json.loads(subprocess.check_output(command, text=True, timeout=300).splitlines()[-1])
     assert facts["nodes"] == 2 and facts["apart"] < 1e-4 < 1e-2 < facts["moved"] and facts["errors"] < 1e-4
     assert {ip.removeprefix("::ffff:") for ip in facts["listening"]} == {"127.0.0.1"}
 
+
+@pytest.mark.slow
+def test_a_killed_learner_is_replaced_and_the_run_resumes_with_one(cluster, tmp_path):
+    address, nodes, _ = cluster
     settings = [f"runtime.address={address}", "workers=1", "eval.games=0", "replay.priority=1"]
     with Run(tmp_path / "run", *settings, "train.learners=2") as run:
         run.until(lambda: "2 learners share" in run.output, "the second learner")

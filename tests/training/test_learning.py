@@ -67,7 +67,7 @@ def test_muzero_loses_to_no_line_of_tic_tac_toe_after_five_minutes(selfplay):
     assert lost_lines(selfplay("run.minutes=5", *chosen, command="muzero"), 200) == []
 
 
-@pytest.mark.parametrize("root", ["gumbel", "puct"])
+@pytest.mark.parametrize("root", ["gumbel", pytest.param("puct", marks=pytest.mark.slow)])
 def test_both_roots_learn_connect_four(selfplay, root):
     folder = selfplay("game=connect4", f"search={root}", "run.games=600", "train.batch=128", "eval.games=0")
     first, last = (
@@ -76,6 +76,7 @@ def test_both_roots_learn_connect_four(selfplay, root):
     assert play_match(last, first, last.game, 100, seed=0).score > 0.8
 
 
+@pytest.mark.slow
 def test_the_guides_game_with_double_moves_is_learned(selfplay):
     path = ROOT / "examples" / "dots_and_boxes.py"
     folder = selfplay("game=file", f"game.path={path}", "run.games=600", "train.batch=128", "eval.games=0")

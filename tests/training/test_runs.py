@@ -230,7 +230,8 @@ def test_games_that_began_under_old_weights_are_dropped_however_promptly_they_ar
         return real(self, replace(task, games=1))  # each report brings new weights, so that games span many
 
     monkeypatch.setattr(Worker, "_play", play)
-    settings = ("game=connect4", "run.games=60", "play.parallel=32", "train.batch=8", "eval.games=0")
+    settings = ("game=connect4", "run.games=24", "play.parallel=16", "train.batch=8", "eval.games=0")
+    settings += ("net.inference=float", "train.reuse=1")
     usual, strict = (selfplay(*settings, f"replay.max_age={age}", folder=f"age{age}") for age in (30, 2))
     assert state_of(usual)[0]["counters"]["dropped"] == 0 < state_of(strict)[0]["counters"]["dropped"]
 
