@@ -55,7 +55,7 @@ def main():
         arguments.network, game=ROOT / "examples" / "pig.py" if arguments.pig else None, seed=0
     )
     agent.budget, options = Budget(arguments.simulations), agent.game.options
-    rival = PerfectPig(options["goal"]) if arguments.pig else OpenSpielMCTS(options["id"], 1000)
+    rival = PerfectPig(agent.game.params[0]) if arguments.pig else OpenSpielMCTS(options["id"], 1000)
     result = play_match(agent, rival, agent.game, arguments.games, 0, opening=0 if arguments.pig else None)
     low, high = result.interval
     print(f"{result.score:.1%} of {result.games} games against {rival.name} ({low:.1%} to {high:.1%})")
