@@ -62,7 +62,8 @@ def sums(position: Position, ending: Ending) -> list[Term]:
     if isinstance(position, GoPosition):
         return _go_sums(position, ending)
     pieces = _of_each(position.cells(), 1, 2)
-    return [Term("Pieces", pieces)] if ending.margin == pieces[0] - pieces[1] else []
+    counted = position.game.players == 2 and any(pieces) and ending.margin == pieces[0] - pieces[1]
+    return [Term("Pieces", pieces)] if counted else []
 
 
 def _of_each(array: np.ndarray, first: int, second: int) -> tuple[int, int]:

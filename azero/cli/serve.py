@@ -69,9 +69,17 @@ class ServeSettings(NetworkSettings):
             return games.make(game.name, **{**game.options, "komi": HANDICAP_KOMI})
         return game
 
-    def _open_agent(self, name: str, path: Path, repeatable: bool) -> "Agent":
-        seed = (self.seed or 0) if repeatable else self.seed
-        return replace(self._settings_of(name, path), seed=seed).make_agent()
+    def _open_agent(self, name: str, path: Path, game: Game, repeatable: bool) -> "Agent":
+        from azero.network.backends.simd import HAS_INT16
+
+        settings = self._settings_of(name, path)
+        if game.any_size:
+            settings.game = GameSettings(game.name, **game.options)
+        if repeatable:
+            settings.seed = self.seed or 0
+            if self.net.inference == "auto":  # which goes by the clock, and each back end rounds differently
+                settings.net = replace(self.net, inference="int16" if HAS_INT16 else "int8")
+        return settings.make_agent()
 
 
 def main(arguments: list[str]) -> None:

@@ -1,12 +1,13 @@
 """A game's moves, each with its win rate, the best move and what was lost. For any game."""
 
+import math
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from azero.arena.agent import Agent
 from azero.frontends import playing
-from azero.search.player import Budget
+from azero.search.player import Analysis, Budget
 from games import Position, customs
 
 MISTAKE = 0.1  # the least loss that is worth pointing out
@@ -31,7 +32,16 @@ class MoveReview:
         return 1 - self.win_rate if self.player else self.win_rate
 
 
-def _prospects(position: Position) -> dict[Position, float]:
+@dataclass(frozen=True)
+class Outlook:
+    """What a position is worth to player 0, since moves need not alternate."""
+
+    value: float
+    score: float | None = None
+    best: str = ""  # the best move, if a player is to make one
+
+
+def prospects_of(position: Position) -> dict[Position, float]:
     """What to search for a position's value, each with its share. Before a roll, luck must not count."""
     if not position.awaits_roll:
         return {position if position.over else customs.resumed(position): 1.0}
@@ -41,39 +51,56 @@ def _prospects(position: Position) -> dict[Position, float]:
     return {position.play(roll).rolled(dice): share for roll, share in chances.items()}
 
 
+def outlook_of(
+    agent: Agent, prospects: Mapping[Position, float], found: Mapping[Position, Analysis]
+) -> Outlook:
+    """The mean over `prospects`, given what was `found` in those that are not over."""
+    parts = [_final(agent, each) if each.over else _expected(each, found[each]) for each in prospects]
+    shares = list(prospects.values())
+    scores = [each.score for each in parts if each.score is not None]
+    return Outlook(
+        value=math.sumprod(shares, [each.value for each in parts]),
+        score=math.sumprod(shares, scores) if len(scores) == len(parts) else None,
+        best=parts[0].best if len(parts) == 1 else "",
+    )
+
+
+def _final(agent: Agent, position: Position) -> Outlook:
+    if position.game.players == 1:
+        return Outlook(position.outcome, position.score)
+    ending = playing.ending(agent, position)
+    return Outlook(ending.value, ending.margin)
+
+
+def _expected(position: Position, analysis: Analysis) -> Outlook:
+    sign = 1 - 2 * position.to_play
+    return Outlook(sign * analysis.value, analysis.score and sign * analysis.score, analysis.move)
+
+
+def judge_move(number: int, player: int, move: str, before: Outlook, after: Outlook) -> MoveReview:
+    possible, reached = ((1 + each.value * (1 - 2 * player)) / 2 for each in (before, after))
+    loss = 0.0 if move == before.best else max(0.0, possible - reached)
+    return MoveReview(number, player, move, reached, before.best, possible, loss)
+
+
 def review(agent: Agent, line: Sequence[Position], budget: Budget | None = None) -> list[MoveReview]:
     """Review the moves of `line`, as `Position.line()` or `Record.positions()` gives it.
 
     Every position gets the whole budget, and all of them share the network's batches. Rolls get no review.
     """
-    if len(line) < 2:
+    decisions = [index for index, position in enumerate(line[:-1]) if not position.awaits_roll]
+    if not decisions:
         return []
-    last = line[-1]
-    # A roll in a row of them needs no value: only the one that follows a move does.
-    wanted = [number and not line[number - 1].awaits_roll for number in range(len(line))]
-    prospects = [
-        _prospects(at) if after_a_move or not at.awaits_roll else {}
-        for at, after_a_move in zip(line, wanted, strict=True)
-    ]
-    searched = [position for each in prospects for position in each if not position.over]
+    needed = sorted({*decisions, *(index + 1 for index in decisions)})
+    prospects = {index: prospects_of(line[index]) for index in needed}
+    searched = [position for each in prospects.values() for position in each if not position.over]
     found = dict(zip(searched, agent.analyze_many(searched, budget), strict=True))
-
-    def value_of(position: Position) -> float:
-        """For player 0, since moves need not alternate."""
-        if position.over:
-            return playing.ending(agent, position).value
-        return found[position].value * (1 - 2 * position.to_play)
-
-    values = [sum(share * value_of(position) for position, share in each.items()) for each in prospects]
-    reviews = []
-    for number, move in enumerate(last.moves[1 - len(line) :], 1):
-        if line[number - 1].awaits_roll:
-            continue
-        player, best = line[number - 1].to_play, found[next(iter(prospects[number - 1]))].move
-        before, reached = ((1 + value * (1 - 2 * player)) / 2 for value in values[number - 1 : number + 1])
-        loss = 0.0 if move == best else max(0.0, before - reached)
-        reviews.append(MoveReview(number, player, move, reached, best, before, loss))
-    return reviews
+    outlooks = {index: outlook_of(agent, each, found) for index, each in prospects.items()}
+    moves = line[-1].moves[1 - len(line) :]
+    return [
+        judge_move(index + 1, line[index].to_play, moves[index], outlooks[index], outlooks[index + 1])
+        for index in decisions
+    ]
 
 
 def worst(reviews: Sequence[MoveReview], count: int = 5) -> list[MoveReview]:

@@ -4,7 +4,8 @@ import json
 import shutil
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
 
 import httpx
@@ -21,7 +22,8 @@ from azero.frontends import playing
 from azero.frontends.move_lists import play_moves
 from azero.frontends.web import api as web_api
 from azero.frontends.web.server import MAX_UPLOAD, address_of, listen, make_server
-from azero.network import checkpoint
+from azero.network import checkpoint, inference
+from azero.network.inference import Inference
 from azero.search.settings import SearchSettings
 from games import sgf
 from games.errors import UserError
@@ -75,6 +77,10 @@ class Client(httpx.Client):
         if lines and "error" in lines[-1]:
             raise UserError(lines[-1]["error"])
         return lines[:-1] if lines[-1] == {"done": True} else lines[0]
+
+    def review(self, moves, **fields):
+        """The search's verdicts."""
+        return [each for each in self.ask("review", moves, **fields) if each and not each.get("rough")]
 
     def save(self, moves, last=(), **fields):
         """The text of a game of these moves, whose last node also has the fields in `last`."""
@@ -184,6 +190,8 @@ FIELDS = [
     "dead",
     "info",
     "reviewed",
+    "glanced",
+    "rolling",
 ]
 
 
@@ -191,7 +199,7 @@ FIELDS = [
 def test_a_malformed_request_gets_a_message_and_never_a_crash(go, fields, junk, name):
     node = {"parent": 0, "move": "C3", name: junk}
     body = go.body([node], nodes=[{}, node], tip=1, simulations=2, setup=SETUP | {name: junk}) | fields
-    for what in ("new", "position", "save", "think", "review"):
+    for what in ("new", "position", "preview", "save", "think", "review"):
         assert go.post(f"api/{what}", json=body).status_code in (200, 400)
 
 
@@ -210,7 +218,7 @@ def test_a_position_lists_its_moves_and_clicks(go):
 
 
 def test_a_line_is_shown_as_far_as_it_can_be_played(go):
-    ahead = go.ask("position", "C3", line=["A5", "B5", "C3", "D5"])
+    ahead = go.ask("preview", "C3", line=["A5", "B5", "C3", "D5"])
     assert (ahead["ahead"], ahead["cells"][:4]) == (2, [2, 1, 0, 0])
 
 
@@ -233,7 +241,7 @@ def test_the_person_may_say_which_stones_are_dead(go):
 
 def test_a_new_game_has_its_size_handicap_komi_and_rules(go):
     setup = {"size": 13, "komi": -3, "rules": "japanese", "handicap": 2}
-    record = go.ask("new", setup=setup)
+    record = go.ask("new", setup=setup)["record"]
     assert (record["game"], record["setup"]) == ("go13", setup)
     assert go.ask("position", record["nodes"], setup=setup)["toPlay"] == 1
     (saved,) = sgf.parse(go.ask("save", **record)["text"].encode())
@@ -282,17 +290,11 @@ def test_a_pass_is_answered_by_a_pass_only_if_that_wins(go, moves, passes):
     assert (go.ask("think", moves, simulations=0, moving=True)[-1]["move"] == "pass") == passes
 
 
-def test_a_review_marks_the_move_that_lost(noughts, monkeypatch):
-    monkeypatch.setattr(web_api, "REVIEW_STRIDE", 2)
-    moves = noughts.ask("review", "a1 b1 a2 b2 c3 b3")
+def test_a_review_marks_the_move_that_lost(noughts):
+    moves = noughts.review("a1 b1 a2 b2 c3 b3")
     assert [move["index"] for move in moves] == list(range(6))
-    assert (moves[4]["grade"], moves[4]["best"], moves[4]["before"], moves[4]["after"]) == (
-        "blunder",
-        "a3",
-        1,
-        -1,
-    )
-    assert moves[5]["grade"] is None
+    assert [move["grade"] for move in moves[4:]] == ["blunder", None]
+    assert (moves[4]["best"], moves[4]["before"]["value"], moves[4]["after"]["value"]) == ("a3", 1, -1)
 
 
 def test_a_review_is_the_same_each_time_even_if_it_is_resumed(untrained):
@@ -301,17 +303,46 @@ def test_a_review_is_the_same_each_time_even_if_it_is_resumed(untrained):
     reviews = []
     for _ in range(2):
         with serving(network) as address, Client(address, network) as client:
-            reviews += [client.ask("review", moves), client.ask("review", moves)]
-            rest = client.ask("review", moves, reviewed=10)
+            reviews += [client.review(moves), client.review(moves)]
+            rest = client.review(moves, glanced=12, reviewed=9)
     assert reviews == [reviews[0]] * 4
-    assert rest == reviews[0][web_api.REVIEW_STRIDE :]
+    assert rest == reviews[0][9:]
+
+
+def test_a_review_loads_one_network_and_judges_every_move_for_an_evaluation_each(go5, monkeypatch):
+    api = ServeSettings(checkpoint=str(go5)).make_api()
+    loaded, load = [], Inference.load
+    monkeypatch.setattr(Inference, "load", lambda *given: loaded.append(given[0]) or load(*given))
+    path = [{"move": move, "player": number % 2} for number, move in enumerate("D4 Q16 D16 Q4".split())]
+    body = {"source": str(go5), "setup": SETUP | {"size": 19}, "path": path}
+    with closing(api.review(body)) as updates:
+        first = list(islice(updates, len(path)))
+    assert [(each["index"], each["rough"]) for each in first] == [(index, True) for index in range(4)]
+    assert [network.shape.rows for network in loaded] == [19]
+    source, game = api.networks.source(str(go5)), games.make("go", size=19)
+    with api.networks.borrow(source, None, game, api.networks.search, repeatable=True) as agent:
+        assert agent.evaluations == len(path) + 1
+
+
+def test_the_back_end_of_a_review_is_not_chosen_by_the_clock(go5, monkeypatch):
+    api = ServeSettings(checkpoint=str(go5)).make_api()
+    monkeypatch.delattr(inference, "_seconds")
+    assert next(api.review({"source": str(go5), "path": [{"move": "C3", "player": 0}]}))["index"] == 0
+
+
+def test_a_review_can_be_abandoned_within_a_search(go5, monkeypatch):
+    monkeypatch.setattr(web_api, "SLOWEST_UPDATE", 0)
+    api = ServeSettings(checkpoint=str(go5)).make_api()
+    body = {"source": str(go5), "path": [{"move": "C3", "player": 0}], "glanced": 1}
+    with closing(api.review(body)) as updates:
+        assert next(updates) == {}
 
 
 def test_a_long_search_streams_blocks_nothing_and_stops_when_abandoned(go5, monkeypatch):
     monkeypatch.setattr(web_api, "MAX_SEARCHES", 1)
     steps = []
 
-    def endless(agent, position, budget):
+    def endless(agent, position, budget, every):
         while budget.simulations:
             steps.append(time.sleep(0.01))
             yield agent.analyze(position, 0)
@@ -351,7 +382,7 @@ def test_a_record_may_go_on_after_two_passes_and_set_stones_midway(go):
     nodes, setup = record["nodes"], record["setup"]
     assert "ending" not in go.ask("position", nodes[:3], setup=setup, next=0)
     assert go.ask("position", nodes, setup=setup)["cells"][0] == 2
-    assert len(go.ask("review", nodes, setup=setup)) == 4
+    assert len(go.review(nodes, setup=setup)) == 4
 
 
 def test_a_file_finds_the_network_that_plays_it(go, noughts):
@@ -455,6 +486,20 @@ def test_with_no_arguments_it_offers_every_shipped_network_and_go_first(go5, unt
     shipped = {"a": untrained(games.make("tictactoe")), "go9": go5}
     monkeypatch.setattr(checkpoint, "shipped", lambda: shipped)
     assert [each["name"] for each in ServeSettings().make_api().sources()["sources"]] == ["go9", "a"]
+
+
+def test_a_shipped_network_hands_a_board_to_the_one_that_learned_a_nearer_size(go5, untrained, monkeypatch):
+    shipped = {"go": untrained(games.make("go", size=13)), "go9": go5}
+    monkeypatch.setattr(checkpoint, "shipped", lambda: shipped)
+    api = ServeSettings(checkpoints=["go9", "go", str(go5)]).make_api()
+
+    def chosen(source, size):
+        return api.new({"source": source, "setup": SETUP | {"size": size}})["source"]
+
+    assert [chosen("go9", size) for size in (7, 9, 19)] == ["go9", "go9", "go"]
+    assert [chosen("go", size) for size in (7, 9, 19)] == ["go9", "go", "go"]
+    assert chosen(str(go5), 19) == str(go5)
+    assert api.open(b"(;SZ[19];B[aa])", {"source": "go9"})["source"] == "go"
 
 
 def test_a_bad_name_stops_the_command_with_one_line(go5, capsys):

@@ -6,19 +6,28 @@ Values and leads sent to the page are the first player's, except a candidate's v
 import random
 import threading
 import time
-from collections.abc import Generator, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, replace
 
 from azero.arena.agent import ALL_SYMMETRIES, Agent
 from azero.arena.levels import LEVELS, at_level
 from azero.frontends import playing
-from azero.frontends.review import MISTAKE, MoveReview, review
-from azero.frontends.web import boards, files, records
+from azero.frontends.web import boards, files, records, reviews
 from azero.frontends.web.compiling import compiled_so_far
-from azero.frontends.web.fields import NOTHING, Json, take, take_index, take_list, take_player, take_text
+from azero.frontends.web.fields import (
+    NOTHING,
+    Json,
+    Stream,
+    take,
+    take_index,
+    take_list,
+    take_player,
+    take_text,
+)
 from azero.frontends.web.networks import Networks, Source
 from azero.search.player import Analysis, Budget
+from azero.search.settings import SearchSettings
 from games import Game, IllegalMove, Position, customs
 from games.errors import UserError
 from games.go.rule_sets import RULE_SETS
@@ -29,11 +38,8 @@ MAX_SIMULATIONS = 100_000
 MAX_SECONDS = 60  # of one search
 MAX_SEARCHES = 8  # at once
 CANDIDATES = 16
-REVIEW_STRIDE = 8  # moves that are reviewed together
 MAX_REVIEW_SIMULATIONS = 5_000  # a limit in seconds would make one review differ from the next
-GRADES = {"blunder": 3 * MISTAKE, "mistake": MISTAKE}  # the least loss for each
-
-Stream = Generator[Json, None, None]
+QUICKEST_UPDATE, SLOWEST_UPDATE = 0.1, 1.0  # seconds of search between two
 
 
 class Api:
@@ -89,27 +95,37 @@ class Api:
     def prepare(self, body: Json) -> Json:
         """A short search loads the network and compiles its game, so that no move waits for that."""
         with self._agent(body) as agent:
-            start = agent.game.start()
+            start = agent.game.start().rolled()
             playing.best_move(agent, start, agent.analyze(start, 2))
         return {}
 
     def new(self, body: Json) -> Json:
-        """The record of a game that is yet to be played, by the request's `setup`."""
+        """The `record` of a game that is yet to be played, by the request's `setup`, and its `source`.
+
+        A shipped network hands over to another that learned a board nearer in size.
+        """
         handicap = take(body.get("setup") or {}, "handicap", int, NOTHING)
-        return records.new_record(self._game(body), handicap or 0)
+        game, source = self._game(body), self._source(body)
+        others = [each for each in self.networks.sources.values() if each.shipped and source.shipped]
+        best = _best_at(game, [source, *others])
+        return {"record": records.new_record(game, handicap or 0), "source": best.name}
 
     def position(self, body: Json) -> Json:
-        """The board after the `path`, and then after as much of `line`, a continuation, as can be played."""
-        position, ahead = self._line(body)[-1], 0
-        for move in take_list(body, "line", str)[: records.MAX_MOVES]:
-            try:
-                position, ahead = position.play(move), ahead + 1
-            except IllegalMove:
-                break
-        answer = boards.position_json(position, ahead)
-        if position.over and not ahead:
+        """The board after the `path`. If `rolling`, any `rolls` that are due are made first, and listed."""
+        start = self._line(body)[-1]
+        position = start.rolled(self._rng) if body.get("rolling") else start
+        answer = boards.position_json(position) | {"rolls": position.moves[len(start.moves) :]}
+        if position.over:
             answer["ending"] = boards.ending_json(position, self._ending(body, position, body))
         return answer
+
+    def preview(self, body: Json) -> Json:
+        """The board after the `path` and as much of `line`, a continuation, as can be played."""
+        position, ahead = self._line(body)[-1], 0
+        with suppress(IllegalMove):
+            for move in take_list(body, "line", str)[: records.MAX_MOVES]:
+                position, ahead = position.play(move), ahead + (not position.awaits_roll)
+        return boards.position_json(position, ahead)
 
     def think(self, body: Json) -> Stream:
         """The search as it goes, for some `simulations` or at a `level`.
@@ -122,29 +138,42 @@ class Api:
             raise UserError(f"a search may have from 0 to {MAX_SIMULATIONS:,} simulations")
         sign = 1 - 2 * position.to_play
         with self._slot(), self._agent(body) as agent:
+            started = time.perf_counter()
             (raw,) = agent.evaluate([customs.resumed(position)], ALL_SYMMETRIES)
+            every = _update_interval(time.perf_counter() - started)
             priors = sorted(raw.policy.items(), key=lambda pair: -pair[1])
             yield {"priors": priors, "progress": agent.checkpoint.progress, **_update(raw, sign, 0)}
             player = agent if level is None else at_level(agent, level, self._rng.getrandbits(32))
             budget = Budget(simulations) if level is None else player.budget
             started = time.perf_counter()
-            for analysis in playing.think(player, position, replace(budget, seconds=MAX_SECONDS)):
+            for analysis in playing.think(player, position, replace(budget, seconds=MAX_SECONDS), every):
                 yield _update(analysis, sign, time.perf_counter() - started)
             if body.get("moving"):
                 yield {"move": playing.varied_move(agent, position, analysis, self._rng)}
 
     def review(self, body: Json) -> Stream:
-        """One update for each move after the first `reviewed`. The same game always gets the same review."""
+        """Verdicts on the `path`, whose first `glanced` and `reviewed` moves and rolls have theirs.
+
+        The network alone gives every move a `rough` one, so that even a costly review shows something at
+        once. The search's follow, and are the same each time.
+        """
         line = self._line(body)
-        reviewed = take_index(body, "reviewed", len(line)) or 0
-        with self._slot():
-            for start in range(reviewed - reviewed % REVIEW_STRIDE, len(line) - 1, REVIEW_STRIDE):
-                with self._agent(body, repeatable=True) as agent:
-                    moves = review(agent, line[start : start + REVIEW_STRIDE + 1], self._review_budget)
-                yield from (_verdict(move, start) for move in moves)
+        glanced, reviewed = (take_index(body, name, len(line)) or 0 for name in ("glanced", "reviewed"))
+        with self._slot(), self._agent(body, repeatable=True) as agent:
+
+            def glance(position: Position) -> list[Analysis]:
+                return agent.evaluate([position])
+
+            def search(position: Position) -> Iterator[Analysis]:
+                agent.configure(self._search(body))  # afresh, or it would depend on where the review began
+                return agent.think(position, self._review_budget, SLOWEST_UPDATE)
+
+            for verdict in reviews.verdicts(agent, glance, line, glanced):
+                yield verdict | {"rough": True}
+            yield from reviews.verdicts(agent, search, line, reviewed)
 
     def open(self, data: bytes, query: Mapping[str, str]) -> Json:
-        """What `files.read` gives, and the source to play it: if possible, one that learned that board."""
+        """What `files.read` gives, and the source to play it: the one that learned the nearest board."""
         number = query.get("number")
         if number is not None and (not number.isdecimal() or len(number) > 9):
             raise UserError("a game's number is a whole number from 1 up")
@@ -152,10 +181,8 @@ class Api:
         offered = [game for source in sources for game in source.games]
         offered.sort(key=lambda game: game.label != query.get("game"))  # the one on the board comes first
         opened = files.read(data, query.get("name", ""), None if number is None else int(number), offered)
-        label = opened["record"]["game"]
-        able = [source for source in sources if any(game.label == label for game in source.games)]
-        best = next((source for source in able if label in source.learned), able[0])
-        return opened | {"source": best.name}
+        game = next(each for each in offered if each.label == opened["record"]["game"])
+        return opened | {"source": _best_at(game, sources).name}
 
     def save(self, body: Json) -> Json:
         """The request's whole record as a file. A result that is not the main line's becomes a comment."""
@@ -179,7 +206,7 @@ class Api:
     def _game(self, body: Json) -> Game:
         source = self._source(body)
         game = records.game_of(body, source.game)
-        if all(game.label != each.label for each in source.games):
+        if not source.plays(game):
             raise UserError(f"{source.title} does not play {game.label}")
         return game
 
@@ -195,12 +222,16 @@ class Api:
             return customs.ending(playing.judge(agent), position, agreed)
 
     def _agent(self, body: Json, repeatable: bool = False) -> AbstractContextManager[Agent]:
+        stem = take(body, "checkpoint", str, NOTHING)
+        source, game = self._source(body), self._game(body)
+        return self.networks.borrow(source, stem, game, self._search(body), repeatable)
+
+    def _search(self, body: Json) -> SearchSettings:
         search = self.networks.search
         search = replace(search, name=take_text(body, "search") or search.name)
         if search.name == "apv" and (lam := take(body, "lam", int, float, NOTHING)) is not None:
             search = replace(search, lam=lam)
-        stem = take(body, "checkpoint", str, NOTHING)
-        return self.networks.borrow(self._source(body), stem, self._game(body), search, repeatable)
+        return search
 
     @contextmanager
     def _slot(self) -> Iterator[None]:
@@ -224,16 +255,15 @@ def _update(analysis: Analysis, sign: int, seconds: float) -> Json:
     }
 
 
-def _verdict(move: MoveReview, earlier: int) -> Json:
-    sign = 1 - 2 * move.player
-    return {
-        "index": earlier + move.number - 1,
-        "before": sign * (2 * move.best_win_rate - 1),
-        "after": sign * (2 * move.win_rate - 1),
-        "best": move.best,
-        "loss": move.loss,
-        "grade": next((name for name, least in GRADES.items() if move.loss >= least), None),
-    }
+def _update_interval(raw_seconds: float) -> float:
+    """An update's ownership costs up to four raw opinions, so a costly network has fewer updates."""
+    return min(max(16 * raw_seconds, QUICKEST_UPDATE), SLOWEST_UPDATE)
+
+
+def _best_at(game: Game, sources: Sequence[Source]) -> Source:
+    """The first of those that learned the board nearest in size."""
+    able = [source for source in sources if source.plays(game)]
+    return min(able, key=lambda source: min(abs(size - game.rows) for size in source.sizes))
 
 
 def _stated_result(node: Json, game: Game) -> str:

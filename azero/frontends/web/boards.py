@@ -23,39 +23,77 @@ def board_of(game: Game) -> Json:
         "cols": game.cols,
         "rowNames": game.row_names,
         "colNames": game.col_names,
-        "players": game.player_names,
+        "players": game.player_names[: game.players],
+        "scoreUnit": game.score_unit,
         "look": look,
         "turns": look == "chequers" and game.second_view is not None,  # each side has a home of its own
     }
 
 
 def _must_pass(position: Position | None) -> bool:
-    """Whether the only move is off the board, in a game that is played on one."""
-    if position is None or board_of(position.game)["look"] == "text":
+    """Whether the only move is a pass, or a nameless one off the board of a game that is played on one."""
+    if position is None or position.awaits_roll or len(position.legal_actions()) != 1:
         return False
-    return [position.game.clicks(action) for action in position.legal_actions()] == [()]
+    game, (action,) = position.game, position.legal_actions()
+    nameless = game.names[action].isdecimal() and board_of(game)["look"] != "text"
+    return not game.clicks(action) and (game.names[action] == "pass" or nameless)
+
+
+def _diagram(position: Position) -> tuple[str | None, dict[str, str]]:
+    """A game's own text, and what its moves mean if that ends with a legend: `0: e3, 1: e4`."""
+    if not position.game.draw:
+        return None, {}
+    diagram = repr(position)
+    above, _, legend = diagram.rpartition("\n")
+    rest, meanings = f", {legend}", {}
+    for move in reversed(position.legal_moves()):
+        rest, _, meanings[move] = rest.rpartition(f", {move}: ")
+    whole = meanings and not rest and legend.startswith(f"{position.legal_moves()[0]}: ")
+    return (above, meanings) if whole else (diagram, {})
+
+
+def _last_meaning(position: Position) -> str | None:
+    if position.previous is None or position.action is None:
+        return None
+    return _diagram(position.previous)[1].get(position.game.names[position.action])
+
+
+def _trail(position: Position, length: int) -> list[tuple[int, ...]]:
+    """The clicks of the last so many moves. Rolls do not count."""
+    trail: list[tuple[int, ...]] = []
+    while position.previous is not None and len(trail) < length:
+        if position.action is not None and not position.previous.awaits_roll:
+            trail.insert(0, position.game.clicks(position.action))
+        position = position.previous
+    return trail
 
 
 def position_json(position: Position, ahead: int = 0) -> Json:
-    """`ahead` of its last moves are only a continuation that is being looked at."""
+    """`ahead` of its last moves are only a continuation. Before a roll, its outcomes are the legal moves."""
     game = position.game
+    diagram, meanings = _diagram(position)
     return {
         "board": board_of(game),
         "cells": position.cells().ravel().tolist(),
-        "toPlay": position.to_play,
+        "labels": list(map(str, position.labels())),
+        "toPlay": None if position.awaits_roll else position.to_play,
         "legal": [{"move": game.names[a], "clicks": game.clicks(a)} for a in position.legal_actions()],
-        "trail": [game.clicks(action) for action in position.actions[-ahead - 1 :]],
+        "meanings": meanings,
+        "lastMeaning": _last_meaning(position),
+        "trail": _trail(position, ahead + 1),
         "ahead": ahead,
         "mustPass": _must_pass(position),
         "hadToPass": _must_pass(position.previous),
-        "diagram": repr(position) if game.draw else None,
+        "diagram": diagram,
     }
 
 
 def ending_json(position: Position, ending: Ending) -> Json:
+    puzzle = position.game.players == 1
     return {
         "text": ending.text(position.game),
-        "value": ending.value,
+        "value": position.outcome if puzzle else ending.value,
+        "lead": ending.margin if puzzle else None,
         "dead": ending.dead,
         "groups": verdicts.groups(position),
         "ownership": flat(ending.owners),

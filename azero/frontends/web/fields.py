@@ -1,10 +1,12 @@
 """Reading the fields of a request. Each function raises UserError unless the field is of its kind."""
 
+from collections.abc import Generator
 from typing import Any
 
 from games.errors import UserError
 
 Json = dict[str, Any]
+Stream = Generator[Json, None, None]
 NOTHING = type(None)
 
 

@@ -25,13 +25,17 @@ class Source:
     title: str
     path: Path
     is_run: bool
+    shipped: bool
     games: tuple[Game, ...]  # its own, then any other size that it can play
-    learned: frozenset[str]  # the labels of those that it was trained on
+    sizes: tuple[int, ...]  # the sides of the boards that it was trained on
     ownership: bool  # it predicts who will own each cell
 
     @property
     def game(self) -> Game:
         return self.games[0]
+
+    def plays(self, game: Game) -> bool:
+        return any(game.label == each.label for each in self.games)
 
     def checkpoints(self) -> list[Path]:
         """Oldest first. A run that is training adds to them, and thins them."""
@@ -71,10 +75,10 @@ class Networks:
         names: Sequence[str],
         search: SearchSettings,
         open_game: Callable[[str, Path], Game],
-        open_agent: Callable[[str, Path, bool], Agent],
+        open_agent: Callable[[str, Path, Game, bool], Agent],
     ) -> None:
-        """Both functions take a source's name and one of its files. `open_agent` makes an agent with the
-        settings `search`, and with a fixed seed if its flag is set.
+        """Both functions take a source's name and one of its files. `open_agent` makes an agent for the
+        game's board with the settings `search`, which is repeatable if its flag is set.
 
         Raises UserError if a name is bad, or if its network does not fit its game.
         """
@@ -95,11 +99,12 @@ class Networks:
                 title=title if titles.count(title) == 1 else name,
                 path=path,
                 is_run=path.is_dir(),
+                shipped=name in checkpoint.shipped(),
                 games=games,
-                learned=frozenset(each.label for each in games if each.rows in stored.sizes),
+                sizes=tuple(stored.sizes),
                 ownership=stored.shape(game).ownership,
             )
-            if name not in checkpoint.shipped():  # only loading them shows that the weights fit
+            if not source.shipped:  # only loading them shows that the weights fit
                 self._idle.append(self._take(source, found[name], game, repeatable=False))
 
     def source(self, name: str) -> Source:
@@ -113,13 +118,13 @@ class Networks:
     ) -> Iterator[Agent]:
         """An agent that no other thread has, for the checkpoint nearest to `stem`.
 
-        A `repeatable` one starts afresh, and gives the same answers to the same questions.
+        A `repeatable` one gives the same answers to the same questions, each time that it is configured.
         """
         try:
             loaded = self._take(source, source.nearest(stem), game, repeatable)
         except FileNotFoundError:  # thinned away since it was listed
             loaded = self._take(source, source.nearest(stem), game, repeatable)
-        if repeatable or loaded.search != search:
+        if loaded.search != search:
             loaded.agent.configure(search)
             loaded.search = search
         try:
@@ -135,9 +140,8 @@ class Networks:
                 if self._idle[index].key == key:
                     return self._idle.pop(index)
         try:
-            agent = self._open_agent(source.name, path, repeatable)
+            agent = self._open_agent(source.name, path, game, repeatable)
         except UserError:
             path.stat()  # if the cause is that the file has just gone, say so
             raise
-        agent.switch_to(game)
         return _Loaded(key, agent, self.search)

@@ -5,7 +5,7 @@ from functools import reduce
 
 from azero.frontends.move_lists import play_numbered
 from azero.frontends.web.fields import NOTHING, Json, take, take_index, take_list, take_player, take_text
-from games import Game, Position, customs, go
+from games import CHANCE, Game, Position, customs, go
 from games.errors import UserError
 from games.go.board import MAX_SIZE
 from games.go.game_tree import GameTree, Node, folded
@@ -47,6 +47,7 @@ def as_json(tree: GameTree, game: Game) -> Json:
     return {
         "game": game.label,
         "setup": setup if is_go(game) else None,
+        "puzzle": game.players == 1,
         "players": facts.names,
         "info": facts.info,
         "nodes": nodes,
@@ -59,7 +60,7 @@ def _node_json(node: Node, parent: int | None) -> Json:
     fields = {
         "parent": parent,
         "move": move,
-        "player": player,
+        "player": None if player == CHANCE else player,
         "edits": [{"player": owner, "point": point} for owner, point in node.edits] or None,
         "turn": node.turn,
         "comment": node.comment or None,

@@ -20,8 +20,8 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response, Strea
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from azero.frontends.web.api import Api, Stream
-from azero.frontends.web.fields import Json
+from azero.frontends.web.api import Api
+from azero.frontends.web.fields import Json, Stream
 from games.errors import UserError
 
 LOOPBACK = "127.0.0.1"
@@ -118,9 +118,10 @@ def make_app(api: Api, stopping: Callable[[], bool]) -> Starlette:
     async def refuse(request: Request, error: Exception) -> Response:
         return PlainTextResponse(str(error).encode(errors="replace"), 400)
 
+    answered = api.prepare, api.new, api.position, api.preview, api.save
     posted = {
         "open": upload,
-        **{method.__name__: _answering(method) for method in (api.prepare, api.new, api.position, api.save)},
+        **{method.__name__: _answering(method) for method in answered},
         **{method.__name__: _streaming(method, stopping) for method in (api.think, api.review)},
     }
     page = [

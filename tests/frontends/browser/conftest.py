@@ -45,14 +45,14 @@ def run(go5, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def address(run, others):
-    with pytest.MonkeyPatch.context() as patch, serving(run, *others) as address:
-        patch.setattr(api, "ANALYSIS_SIMULATIONS", 32)
+    with serving(run, *others) as address:
         yield address
 
 
 @pytest.fixture
-def visit(browser):
+def visit(browser, monkeypatch):
     """`visit(address)` opens the page with nothing stored. An error in its scripts fails the test."""
+    monkeypatch.setattr(api, "ANALYSIS_SIMULATIONS", 32)
 
     def enter(address):
         tab.address = address

@@ -95,7 +95,11 @@ class Tab:
     def rest(self):
         self.run(
             """(seconds) => new Promise((resolve, reject) => {
-              const look = () => document.body.dataset.busy === "false" && resolve();
+              const look = () => {
+                if (sessionStorage.errors) reject(new Error(sessionStorage.errors));
+                if (document.body.dataset.busy === "false") resolve();
+              };
+              addEventListener("error", look);
               new MutationObserver(look).observe(document.body, { attributes: true });
               setTimeout(reject, 1000 * seconds, new Error("the page does not come to rest"));
               look();

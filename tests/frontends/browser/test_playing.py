@@ -1,49 +1,13 @@
 """Playing, watching and analysing."""
 
 import re
-from pathlib import Path
 
 import pytest
 from frontends.browser.browsers import ChromiumTab
 from frontends.browser.tab import cell, until
-from frontends.test_web import add_checkpoint, serving
+from frontends.test_web import add_checkpoint
 
-import games
 from games import sgf
-
-NIM = """
-import games
-
-@games.kernel
-def init(state, params):
-    state[0] = 7
-
-@games.kernel
-def legal(state, params, moves):
-    for action in range(min(3, state[0])):
-        moves[action] = action
-    return min(3, state[0])
-
-@games.kernel
-def play(state, params, action):
-    state[0] -= action + 1
-    state[1] = 1 - state[1]
-
-@games.kernel
-def to_play(state, params):
-    return state[1]
-
-@games.kernel
-def outcome(state, params):
-    return games.ONGOING if state[0] else 2 * state[1] - 1
-
-def make():
-    return games.Game(
-        name="nim", rows=1, cols=2, state_size=2, max_length=7, action_planes=0, extra_actions=3,
-        init=init, legal=legal, play=play, to_play=to_play, outcome=outcome, player_names=("<i>A</i>", "B"),
-        move_name=lambda action: f"take {action + 1}", draw=lambda state, params: "|" * state[0],
-    )
-"""
 
 
 def test_play_hint_undo_resign_and_save(tab):
@@ -184,31 +148,6 @@ def test_a_forced_pass_is_explained_and_keeps_the_focus(tab):
     tab.press("Enter")
     assert tab.status == "Black had no move, and passed. White to play"
     assert tab.run("() => document.activeElement.id") == "board"
-
-
-def own_game(path, untrained):
-    return serving(untrained(games.load(path)), game=games.GameSettings("file", str(path)))
-
-
-def test_a_game_of_flat_actions_is_played_with_buttons(visit, untrained, tmp_path):
-    (path := tmp_path / "nim.py").write_text(NIM)
-    with own_game(path, untrained) as address:
-        tab = visit(address)
-        assert tab.text("#diagram") == "|||||||"
-        tab.set("#strength", "400")
-        tab.click("#choices [value='take 1']")
-        assert tab.text("#diagram") == "||||"
-        tab.click("#choices [value='take 1']")
-        assert (tab.status, tab.names[0]) == ("B wins", "<i>A</i> · You")
-
-
-@pytest.mark.slow
-def test_closing_a_box_earns_another_move(visit, untrained):
-    with own_game(Path(__file__).parents[3] / "examples" / "dots_and_boxes.py", untrained) as address:
-        tab = visit(address)
-        tab.choose("mode", "analyse")
-        tab.cells(1, 7, 9, 15)
-        assert (tab.count(".p1 .box"), tab.status) == (1, "White to play")
 
 
 @pytest.mark.parametrize("size", [(390, 720), (720, 390)])

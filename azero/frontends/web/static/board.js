@@ -3,7 +3,9 @@
 import { fill, refill, svg } from "./dom.js";
 
 const STEP = 100;
+const WALL = 3; // as a cell's content
 const HEX_RADIUS = STEP / Math.sqrt(3);
+const LAYERS = ["under", "pieces", "labels", "owners", "notes", "marks", "pointer"]; // from the bottom
 const COLOURS = {
   black: ["#17191d", "#fff"],
   white: ["#f4f2ec", "#17191d"],
@@ -21,6 +23,7 @@ const SHAPES = {
 /** Each player's colour and one that shows on it. A player who is named after a colour gets it. */
 function colours(game) {
   const named = game.players.map((name) => name.toLowerCase());
+  if (named.length === 1) return [COLOURS.black, COLOURS.white];
   return (named.every((name) => Object.hasOwn(COLOURS, name)) ? named : ["black", "white"]).map(
     (n) => COLOURS[n],
   );
@@ -70,9 +73,7 @@ export class Board {
     page.setProperty("--aspect", frame.width / frame.height);
     this.element.setAttribute("viewBox", Object.values(frame).join(" "));
     this.element.setAttribute("class", look);
-    this.layers = Object.fromEntries(
-      ["under", "pieces", "owners", "notes", "marks", "pointer"].map((n) => [n, svg("g", { class: n })]),
-    );
+    this.layers = Object.fromEntries(LAYERS.map((name) => [name, svg("g", { class: name })]));
     fill(
       this.element,
       svg(
@@ -211,10 +212,9 @@ export class Board {
   piece(cell, content, attributes = {}, ...extras) {
     const { look, players } = this.game;
     if (content !== 1 && content !== 2) {
-      const dot = look === "lattice";
-      return dot
-        ? svg("circle", { class: "star", r: 13, ...this.at(cell) })
-        : svg("text", { class: "neutral", ...this.at(cell) }, content);
+      if (look === "lattice") return svg("circle", { class: "star", r: 13, ...this.at(cell) });
+      if (content === WALL) return this.outline(cell, { class: "wall" });
+      return svg("text", { class: "neutral", ...this.at(cell) }, content);
     }
     const r = { intersections: 47.5, hexagons: 39 }[look] ?? 41;
     const [row, col] = this.place(cell);
@@ -227,7 +227,7 @@ export class Board {
   }
 
   /** Show a position. `numbered` labels its last so many moves, and `grade` colours the last one's ring. */
-  showPosition({ cells, trail, ending }, numbered, grade) {
+  showPosition({ cells, labels, trail, ending }, numbered, grade) {
     const dead = ending?.dead ?? [];
     const last = trail.at(-1) ?? [];
     const numbers = new Map(
@@ -235,7 +235,7 @@ export class Board {
     );
     const before = this.shown;
     this.shown = cells;
-    refill(this.layers.pieces, [cells, last, dead, numbered, grade], () =>
+    refill(this.layers.pieces, [cells, labels, trail, dead, numbered, grade], () =>
       cells.map((content, cell) => {
         if (!content) return null;
         const fresh = before && before[cell] !== content && !numbered;
@@ -246,16 +246,25 @@ export class Board {
           latest &&
           svg("circle", {
             class: `latest ${grade || ""}`,
-            r: this.game.look === "lattice" ? 5 : this.lettered ? 43 : 21,
+            r: this.game.look === "lattice" ? 5 : this.lettered ? 43 : labels[cell] ? 33 : 21,
           });
         return this.piece(
           cell,
           content,
           attributes,
-          numbers.has(cell) ? svg("text", { class: "number" }, numbers.get(cell)) : ring,
+          numbers.has(cell) && !labels[cell] ? svg("text", { class: "number" }, numbers.get(cell)) : ring,
         );
       }),
     );
+    refill(this.layers.labels, [cells, labels], () =>
+      labels.map((label, cell) => label && this.label(cell, cells[cell], label)),
+    );
+  }
+
+  /** The game's own text for a cell, shrunk to fit. */
+  label(cell, content, text) {
+    const size = Math.min(46, 130 / text.length);
+    return svg("text", { class: `label on${content}`, "font-size": size, ...this.at(cell) }, text);
   }
 
   /** Where the piece of a move comes in from. */
@@ -339,7 +348,7 @@ export class Board {
   }
 
   /** What the person is in the middle of: picked cells, where they may go on to, and the cell pointed at. */
-  showPointer({ picked, targets, ghost, player, cursor, pointing }) {
+  showPointer({ cells, picked, targets, ghost, player, cursor, pointing }) {
     fill(
       this.layers.under,
       picked.map((cell) => this.outline(cell, { class: "picked" })),
@@ -348,8 +357,8 @@ export class Board {
       this.layers.pointer,
       targets.map((cell) =>
         svg("circle", {
-          class: picked.length ? "picked" : "target",
-          r: picked.length ? 17 : 9,
+          class: cells[cell] ? "movable" : picked.length ? "picked" : "target",
+          r: cells[cell] ? 46 : picked.length ? 17 : 9,
           ...this.at(cell),
         }),
       ),

@@ -7,6 +7,7 @@ import * as moves from "./moves.js";
 import { finished, movesTo } from "./record.js";
 import {
   atEnd,
+  awaitsRoll,
   changed,
   ended,
   inVariation,
@@ -53,6 +54,7 @@ export const commands = {
   forward: step(1),
   last: step(Infinity),
   hint: { can: () => state.mode === "play" && mayMove(), run: () => (live.hint = true) },
+  roll: { can: () => state.mode === "analyse" && awaitsRoll(), run: () => (live.rolling = true) },
   undo: { can: () => undoPoint() !== undefined, run: moves.undo },
   resign: { can: () => state.mode === "play" && atEnd() && !finished(node()), run: moves.resign },
   run: { can: () => state.mode === "watch", run: toggleRun },

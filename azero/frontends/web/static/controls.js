@@ -40,7 +40,7 @@ $("dismiss").addEventListener("click", () => act(() => {}));
 const radios = {
   mode(value) {
     state.mode = value;
-    Object.assign(live, { running: false, hint: false });
+    Object.assign(live, { running: false, rolling: false, hint: false });
   },
   human: (value) => (state.record.human = Number(value)),
   search: (value) => (state.search = value),

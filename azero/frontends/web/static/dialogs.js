@@ -25,9 +25,14 @@ function fitToSize(handicap) {
   Object.assign(field("komi"), { min: -(size ** 2), max: size ** 2 });
 }
 
+function takeSeat() {
+  if (state.mode === "analyse") state.mode = "play";
+}
+
 /** It starts with the choices of the last game that was played here. */
 export function showNewGame() {
   const { record, mode, strengths } = state;
+  if (record.puzzle) return newGame(null, takeSeat); // there is nothing to choose
   const setup = record.file ? source().start.setup : record.setup;
   $("go-fields").hidden = $("go-fields").disabled = !setup;
   if (setup) {
@@ -66,7 +71,7 @@ form.addEventListener("submit", () => {
   newGame(setup, () => {
     state.record.human = Number(side);
     state.strengths.play = parseStrength(level);
-    if (state.mode === "analyse") state.mode = "play";
+    takeSeat();
   });
 });
 

@@ -50,5 +50,10 @@ export const options = (pairs) => pairs.map(([value, text]) => html("option", { 
 export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
 export const winRate = (value) => (1 + value) / 2;
 export const brief = new Intl.NumberFormat("en", { notation: "compact" }).format;
+export const points = new Intl.NumberFormat("en", {
+  minimumFractionDigits: 1,
+  maximumFractionDigits: 1,
+  signDisplay: "negative",
+}).format;
 export const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 }).format;
 export const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;

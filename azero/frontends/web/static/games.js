@@ -32,10 +32,11 @@ function show(record) {
   state.record = record;
   useSource(sourceFor(record.game).name);
   live.positions.clear();
-  Object.assign(live, { shown: live.shown + 1, analysis: null, preview: null, hint: false, running: false });
+  Object.assign(live, { shown: live.shown + 1, analysis: null, preview: null });
+  Object.assign(live, { hint: false, rolling: false, running: false });
 }
 
-const anew = (fields) => newRecord({ ...fields, human: state.record?.human ?? 0 });
+const anew = (fields) => newRecord({ ...fields, human: fields.puzzle ? 0 : (state.record?.human ?? 0) });
 
 /** The latest of this tab's other games that `wanted` accepts. */
 function earlier(wanted) {
@@ -65,7 +66,9 @@ export function choose(name) {
 export function newGame(setup, then) {
   const request = { source: state.source, setup };
   attempt("game", "New game", async function* (signal) {
-    show(anew(await ask("new", request, signal)));
+    const made = await ask("new", request, signal);
+    useSource(made.source);
+    show(anew(made.record));
     then();
   });
 }

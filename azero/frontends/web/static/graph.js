@@ -1,26 +1,24 @@
-// The first player's win rate along a line of nodes.
+// A curve along a line of nodes, with a dot on each mistake.
 
-import { refill, svg, winRate } from "./dom.js";
+import { refill, svg } from "./dom.js";
 
 const [WIDTH, HEIGHT, MARGIN, FEWEST_MOVES] = [320, 96, 8, 20];
 
 const stride = (count) => (WIDTH - 2 * MARGIN) / Math.max(FEWEST_MOVES, count - 1);
 
-/** `at` is the index among `nodes` of the one on the board. */
-export function drawGraph(element, nodes, at, players) {
-  const values = nodes.map((node) => node.estimate?.value);
-  const grades = nodes.map((node) => node.verdict?.grade);
-  refill(element, [values, grades, at, players], () => {
-    const x = (index) => MARGIN + index * stride(nodes.length);
-    const y = (index) => HEIGHT - MARGIN - (HEIGHT - 2 * MARGIN) * winRate(values[index]);
-    const known = values.flatMap((value, index) => (value == null ? [] : [index]));
+/** `heights` are from 0 to 1, `ends` name the top and the bottom, and `at` is the node on the board. */
+export function drawGraph(element, { heights, ends, grades, at }) {
+  refill(element, [heights, ends, grades, at], () => {
+    const x = (index) => MARGIN + index * stride(heights.length);
+    const y = (index) => HEIGHT - MARGIN - (HEIGHT - 2 * MARGIN) * heights[index];
+    const known = heights.flatMap((height, index) => (height == null ? [] : [index]));
     const points = known.map((index) => [x(index), y(index)]).join(" ");
     const dot = (index, grade) =>
-      values[index] != null && svg("circle", { class: grade, cx: x(index), cy: y(index), r: 4 });
+      heights[index] != null && svg("circle", { class: grade, cx: x(index), cy: y(index), r: 4 });
     return [
       svg("line", { class: "even", x2: WIDTH, y1: HEIGHT / 2, y2: HEIGHT / 2 }),
-      svg("text", { x: 6, y: 13 }, players[0]),
-      svg("text", { x: 6, y: HEIGHT - 6 }, players[1]),
+      svg("text", { x: 6, y: 13 }, ends[0]),
+      svg("text", { x: 6, y: HEIGHT - 6 }, ends[1]),
       known.length > 1 && [
         svg("polygon", {
           class: "area",

@@ -53,6 +53,7 @@ const letterKeys = {
   m: () => $("move").focus(),
   u: command("undo"),
   h: command("hint"),
+  d: once(command("roll")),
   r: once(command("review")),
   w: command("mistake"),
   n: command("new"),

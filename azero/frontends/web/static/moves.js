@@ -1,11 +1,11 @@
 // What can be done within one game. Nothing here removes a move.
 
-import { follow, fork, grow, movesTo, setTip, touch } from "./record.js";
+import { follow, fork, grow, movesTo, reviewed, setTip, touch } from "./record.js";
 import { editable, line, live, node, position, seatNames, state, undoPoint } from "./state.js";
 
 /** Put node `at` on the board, within the line that ends at `end`. */
 export function goTo(at, end = state.record.end) {
-  if (at !== state.record.at) Object.assign(live, { hint: false, preview: null });
+  if (at !== state.record.at) Object.assign(live, { hint: false, rolling: false, preview: null });
   Object.assign(state.record, { at, end });
 }
 
@@ -31,8 +31,9 @@ export function turnTo(id) {
   enter(id, line().includes(id) ? state.record.end : follow(state.record, id));
 }
 
-export function play(move) {
-  const child = grow(state.record, state.record.at, { move, player: position().toPlay });
+/** A null `player` makes it a roll. */
+export function play(move, player = position().toPlay) {
+  const child = grow(state.record, state.record.at, { move, player });
   if (state.mode === "analyse") turnTo(child);
   else enter(child, child); // whatever followed it before, the network answers afresh
 }
@@ -77,8 +78,7 @@ export function toggleReview() {
   const { record } = state;
   const moves = movesTo(record, record.end).map((id) => node(id));
   record.review = record.review === null ? record.end : null;
-  if (record.review !== null && moves.every((move) => move.verdict))
-    moves.forEach((move) => delete move.verdict);
+  if (record.review !== null && moves.every(reviewed)) moves.forEach((move) => delete move.verdict);
   live.running = false;
 }
 

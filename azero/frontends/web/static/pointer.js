@@ -56,9 +56,11 @@ const squeezed = (name) => name.toLowerCase().replace(/[\s,-]|(?<=\d)x(?=[a-z])/
 export function typeMove(typed) {
   const refuse = (why) => act(() => (live.notice = why));
   if (!mayMove()) return refuse(position()?.ending ? "The game is over." : "It is not your move.");
-  const { legal } = position();
+  const { legal, meanings } = position();
   const found =
-    legal.find(({ move }) => move === typed) ?? legal.find(({ move }) => squeezed(move) === squeezed(typed));
+    legal.find(({ move }) => move === typed) ??
+    legal.find(({ move }) => meanings[move] === typed) ??
+    legal.find(({ move }) => squeezed(move) === squeezed(typed));
   if (found) playMove(found.move);
   else refuse(`“${typed.slice(0, 40)}” is not a legal move here. One is ${legal[0].move}.`);
 }
@@ -77,6 +79,7 @@ export function moveCursor(down, across) {
 export function cursorName() {
   const { cols, rowNames, colNames, players } = live.drawn.board;
   const { cursor } = pointer;
-  const content = players[live.drawn.cells[cursor] - 1] ?? "empty";
-  return `${colNames[cursor % cols]}${rowNames[Math.floor(cursor / cols)]}, ${content}`;
+  const content = ["empty", ...players][live.drawn.cells[cursor]] ?? "blocked";
+  const name = colNames[cursor % cols] + rowNames[Math.floor(cursor / cols)];
+  return `${name}, ${content} ${live.drawn.labels[cursor]}`.trim();
 }

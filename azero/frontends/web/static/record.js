@@ -1,11 +1,12 @@
 // The record of a game: a tree of nodes that only grows. A node is known by its index, and the root is 0.
 //
-//   record  game, setup, players, info   what is played, and by whom
+//   record  game, setup, puzzle          what is played
+//           players, info                by whom, where and when
 //           tip                          the last node of the game itself; every other line is a variation
 //           end, at                      the last node of the line on show, and the node on the board
 //           human, file, review          the person's side, where it came from, the node a review is heading for
 //           id, stamp, time, altered     for the shelf; the stamp changes with everything that the person did
-//   node    parent, move, player         only a file's node may lack a move
+//   node    parent, move, player         a roll is a move with no player; only a file's node may lack a move
 //           edits, turn, comment, marks, kept, result    from a file
 //           resigned, over, dead         how the game ended there
 //           estimate, verdict            what the network thinks of the position, and of the move
@@ -30,7 +31,11 @@ export function touch(record) {
   Object.assign(record, { stamp: newId(), time: Date.now(), altered: true });
 }
 
-export const blank = (record) => record.nodes.length === 1 && !record.file && !finished(record.nodes[0]);
+export const isMove = (node) => node.player != null;
+export const isRoll = (node) => Boolean(node.move) && !isMove(node);
+
+/** Whether nobody has done anything in it yet. Dice may have been rolled. */
+export const blank = (record) => !record.file && !record.nodes.some((node) => isMove(node) || finished(node));
 export const finished = (node) => Boolean(node.over || node.result) || node.resigned != null;
 
 const indexes = new WeakMap();
@@ -52,12 +57,18 @@ export function path(record, last) {
   return ids.reverse();
 }
 
-/** Those of them that are moves. */
-export const movesTo = (record, last) => path(record, last).filter((id) => record.nodes[id].move);
+/** Those of them that are a player's moves. */
+export const movesTo = (record, last) => path(record, last).filter((id) => isMove(record.nodes[id]));
+
+/** Those that are moves or rolls. */
+export const pliesTo = (record, last) => path(record, last).filter((id) => record.nodes[id].move);
+
+/** A review first gives each move a rough verdict, which the search's then replaces. */
+export const reviewed = (node) => Boolean(node.verdict) && !node.verdict.rough;
 
 /** The child of `parent` with this move, which is added if it is new. */
 export function grow(record, parent, fields) {
-  const same = (id) => record.nodes[id].move === fields.move && record.nodes[id].player === fields.player;
+  const same = (id) => record.nodes[id].move === fields.move && record.nodes[id].player == fields.player;
   const known = children(record, parent).find(same);
   if (known !== undefined) return known;
   touch(record);
@@ -83,9 +94,8 @@ export function setTip(record, id) {
 }
 
 /** The file's name, or else the players, the game and the day. */
-export function title({ file, players, game, info }) {
+export function title({ file, players, game, puzzle, info }) {
   if (file) return file.name.replace(/\.\w{2,4}$/, "") + (file.upload ? ` game ${file.number}` : "");
-  return [game, players.some(Boolean) && players.map((name) => name || "unknown").join(" vs "), info.DT]
-    .filter(Boolean)
-    .join(" ");
+  const names = puzzle ? players[0] : players.map((name) => name || "unknown").join(" vs ");
+  return [game, players.some(Boolean) && names, info.DT].filter(Boolean).join(" ");
 }

@@ -1,7 +1,7 @@
 // One tab's state, and what follows from it. Whoever alters it calls `changed`, which stores it,
 // starts the work that it needs, and draws it.
 
-import { children, finished, path } from "./record.js";
+import { children, finished, isRoll, path } from "./record.js";
 
 /** What a reload keeps. A null checkpoint is the newest, whichever that is. */
 export const state = {
@@ -28,6 +28,7 @@ export const live = {
   preview: null, // a line that is pointed at, and then its position
   collection: null, // the file that the record is one game of
   hint: false,
+  rolling: false, // the person has asked for a roll, in Analyse
   running: false,
   problems: new Map(), // by job; each goes when its job works
   notice: null, // it goes with the person's next action
@@ -47,7 +48,8 @@ export const ownSeat = () => ({ source: state.source, checkpoint: state.checkpoi
 export function seat(player) {
   const chosen = state.seats[player];
   if (chosen && plays(source(chosen.source), state.record.game)) return chosen;
-  return { source: state.source, checkpoint: player ? null : (source().checkpoints.slice(0, -1)[0] ?? null) };
+  const oldest = source().checkpoints.slice(0, -1)[0] ?? null;
+  return { source: state.source, checkpoint: player || state.record.puzzle ? null : oldest };
 }
 
 /** Where a seat's checkpoint stands in its run. One that has been thinned away gives way to the next. */
@@ -64,6 +66,7 @@ export function seatName({ source: name, checkpoint }) {
 
 /** Who would make the next moves, in Play or Watch. */
 export function seatNames() {
+  if (state.record.puzzle) return [state.mode === "play" ? "You" : seatName(seat(0)), ""];
   return [0, 1].map((player) => {
     if (state.mode === "play") return player === state.record.human ? "You" : "azero";
     const [own, other] = [seat(player), seat(1 - player)];
@@ -93,8 +96,22 @@ export function mover() {
 
 export const positionKey = (next = mover()) => JSON.stringify([state.record.at, next, node().dead]);
 
-/** The position at the record's `at`, once the server has given it. */
-export const position = () => live.positions.get(positionKey());
+/** Whether a roll that is due here should be made now. */
+export function rollsNow() {
+  if (state.mode === "analyse") return live.rolling;
+  return atEnd() && !finished(node()) && (state.mode === "play" || live.running);
+}
+
+/** The position at the record's `at`, once the server has given it. Before a roll, its `toPlay` is null. */
+export function position() {
+  const known = live.positions.get(positionKey());
+  return known?.toPlay === null && rollsNow() ? undefined : known;
+}
+
+export const awaitsRoll = () => position()?.toPlay === null;
+
+/** The latest node up to the one on the board that is not a roll. */
+export const lastMove = () => path(state.record, state.record.at).findLast((id) => !isRoll(node(id)));
 
 export const ended = () => Boolean(position()?.ending) || (atEnd() && node().resigned != null);
 
@@ -105,7 +122,7 @@ export function editable() {
 }
 
 export function engineToMove() {
-  if (!position() || !atEnd() || ended()) return false;
+  if (!position() || awaitsRoll() || !atEnd() || ended()) return false;
   return state.mode === "play"
     ? position().toPlay !== state.record.human
     : state.mode === "watch" && live.running;

@@ -4,7 +4,7 @@ import { Board } from "./board.js";
 import { playMove } from "./commands.js";
 import { $, enable, html, refill, say } from "./dom.js";
 import { complete, groupAt, meant, picked, pointer, targets, turned } from "./pointer.js";
-import { children } from "./record.js";
+import { children, isRoll } from "./record.js";
 import { ended, live, mayMove, node, position, state } from "./state.js";
 import { candidateMarks, current } from "./view-search.js";
 
@@ -34,19 +34,23 @@ function notes() {
   ].filter(({ cell }) => cell !== undefined);
 }
 
-function drawChoices(labels) {
+function drawChoices(marks) {
+  const { meanings } = live.drawn;
   const choices = ended() && !mayMove() ? [] : complete(picked()).map(({ move }) => move);
-  refill($("choices"), choices, () =>
-    choices.map((move) =>
-      html("button", { value: move, onclick: () => playMove(move) }, move, html("small", { hidden: "" })),
-    ),
-  );
+  const buttonOf = (move) =>
+    html(
+      "button",
+      { value: move, onclick: () => playMove(move) },
+      Object.hasOwn(meanings, move) ? [html("i", {}, move), meanings[move]] : move,
+      html("small", { hidden: "" }),
+    );
+  refill($("choices"), [choices, meanings], () => choices.map(buttonOf));
   for (const button of $("choices").children) {
-    const label = labels.find(({ move }) => move === button.value);
+    const mark = marks.find(({ move }) => move === button.value);
     enable(button, mayMove());
-    button.classList.toggle("best", Boolean(label?.best));
+    button.classList.toggle("best", Boolean(mark?.best));
     button.classList.toggle("primary", mayMove() && live.drawn.mustPass);
-    say(button.lastChild, label?.text);
+    say(button.lastChild, mark?.text);
   }
 }
 
@@ -55,12 +59,13 @@ export function drawBoard() {
   const previewed = live.preview?.position;
   lay(game);
   const picks = picked();
-  const labels = previewed ? [] : candidateMarks();
+  const marks = previewed ? [] : candidateMarks();
   const next = previewed ? [] : targets(picks);
   const hover = meant(pointer.hover);
   const empty = cells.filter((content) => !content).length;
-  const hinted = picks.length || (game.look === "felt" && next.length < empty && !labels.length);
-  const bare = !cells[hover] && !labels.some(({ clicks }) => clicks?.at(-1) === hover);
+  const restricted = isRoll(node()) || (game.look === "felt" && next.length < empty);
+  const hinted = picks.length || (restricted && !marks.length);
+  const bare = !cells[hover] && !marks.some(({ clicks }) => clicks?.at(-1) === hover);
   board.showPosition(
     previewed ?? live.drawn,
     previewed?.ahead ?? 0,
@@ -71,8 +76,9 @@ export function drawBoard() {
     cells,
   );
   board.showNotes(previewed ? [] : notes(), cells, ending?.line ?? []);
-  board.showMarks(labels.filter(({ clicks }) => clicks?.length && (!picks.length || clicks[0] === picks[0])));
+  board.showMarks(marks.filter(({ clicks }) => clicks?.length && (!picks.length || clicks[0] === picks[0])));
   board.showPointer({
+    cells,
     picked: picks,
     cursor: pointer.cursor,
     targets: hinted ? next : [],
@@ -83,5 +89,5 @@ export function drawBoard() {
   $("stage").hidden = game.look === "text";
   $("table").classList.toggle("stale", !position());
   say($("diagram"), (previewed ?? live.drawn).diagram);
-  drawChoices(labels);
+  drawChoices(marks);
 }

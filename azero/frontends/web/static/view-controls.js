@@ -1,9 +1,9 @@
 // The buttons, switches and menus.
 
 import { commands } from "./commands.js";
-import { $, all, enable, options, refill, whole } from "./dom.js";
+import { $, all, enable, options, refill, say, whole } from "./dom.js";
 import { working } from "./jobs.js";
-import { movesTo } from "./record.js";
+import { movesTo, reviewed } from "./record.js";
 import {
   checkpointIndex,
   live,
@@ -18,7 +18,7 @@ import {
 } from "./state.js";
 import { strengthChoices } from "./strengths.js";
 
-const ONLY_WHEN_USABLE = ["mistake", "trunk", "promote", "previous"];
+const ONLY_WHEN_USABLE = ["roll", "mistake", "trunk", "promote", "previous"];
 
 function setSelect(id, pairs, value) {
   refill($(id), pairs, () => options(pairs));
@@ -72,17 +72,19 @@ function drawCollection() {
 function reviewLabel() {
   const { record } = state;
   if (record.review !== null) return "Stop the review";
-  const judged = movesTo(record, record.end).map((id) => Boolean(node(id).verdict));
-  if (!judged.includes(true)) return "Review";
-  return judged.includes(false) ? "Review the rest" : "Review again";
+  const moves = movesTo(record, record.end).map((id) => node(id));
+  if (!moves.some((move) => move.verdict)) return "Review";
+  return moves.every(reviewed) ? "Review again" : "Review the rest";
 }
 
 export function drawControls() {
   const { record, mode } = state;
-  for (const element of all("[data-modes]"))
-    element.hidden = !element.dataset.modes.split(" ").includes(mode);
+  for (const element of all("[data-modes], [data-rivals]")) {
+    const { modes = mode, rivals } = element.dataset;
+    element.hidden = !modes.split(" ").includes(mode) || (rivals !== undefined && Boolean(record.puzzle));
+  }
   for (const element of all("[data-player]"))
-    element.textContent = live.drawn?.board.players[element.dataset.player] ?? "";
+    element.textContent = record.puzzle ? "Solver" : live.drawn?.board.players[element.dataset.player];
   for (const [name, { can }] of Object.entries(commands)) {
     if (ONLY_WHEN_USABLE.includes(name)) $(name).hidden = !can();
     else enable($(name), can());
@@ -91,6 +93,8 @@ export function drawControls() {
   setRadio("human", record.human);
   setRadio("overlay", overlay());
   setSelect("strength", strengthChoices(mode), state.strengths[mode]);
+  $("strength-field").hidden = Boolean(record.puzzle) && mode === "play";
+  say($("resign"), mode === "play" && (record.puzzle ? "Give up" : "Resign"));
   $("owners").checked = state.owners;
   $("owners-field").hidden = !source().ownership;
   $("run").textContent = live.running ? "Pause" : "Start";

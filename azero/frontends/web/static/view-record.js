@@ -3,8 +3,8 @@
 import { act } from "./commands.js";
 import { $, html, percent, plural, refill, say } from "./dom.js";
 import { goTo, marked, turnTo } from "./moves.js";
-import { children, movesTo, path } from "./record.js";
-import { inVariation, line, live, node, state, stepped } from "./state.js";
+import { children, isMove, isRoll, movesTo, path, reviewed } from "./record.js";
+import { inVariation, lastMove, line, live, node, state, stepped } from "./state.js";
 
 const GRADES = { blunder: "??", mistake: "?" };
 const MOST_BRANCHES = 60; // that get a button; the arrow keys reach any others
@@ -13,11 +13,12 @@ const nameOf = ({ move, edits }) => move ?? (edits?.length ? "set-up" : "note");
 
 function moveButton(id, attributes, number) {
   const { player, verdict } = node(id);
+  const chip = isRoll(node(id)) ? "die" : isMove(node(id)) && `chip p${player}`;
   return html(
     "button",
     attributes,
     number && html("small", {}, number),
-    player != null && html("i", { class: `chip p${player}` }),
+    chip && html("i", { class: chip }),
     nameOf(node(id)) + (GRADES[verdict?.grade] ?? ""),
   );
 }
@@ -27,12 +28,15 @@ function drawList() {
   const list = $("moves");
   const ids = line().slice(1);
   const forked = (id) => children(record, node(id).parent).length > 1;
-  const classes = ids.map((id) => `${node(id).verdict?.grade ?? ""} ${forked(id) ? "forked" : ""}`);
+  const classes = ids.map((id) => {
+    const { grade, rough } = node(id).verdict ?? {};
+    return [grade, grade && rough && "rough", forked(id) && "forked"].filter(Boolean).join(" ");
+  });
   const rebuilt = refill(list, [live.shown, record.end, classes], () => {
     let number = 0;
     return ids.map((id, index) => {
       const attributes = { class: classes[index], tabindex: -1, onclick: () => act(() => goTo(id)) };
-      return moveButton(id, attributes, node(id).move && ++number);
+      return moveButton(id, attributes, isMove(node(id)) && ++number);
     });
   });
   const longest = Math.max(4, ...ids.map((id) => nameOf(node(id)).length));
@@ -60,16 +64,34 @@ function drawBranches(id, label, others) {
 function reviewNote() {
   const { record } = state;
   const moves = movesTo(record, record.review ?? record.end);
-  const judged = moves.filter((id) => node(id).verdict).length;
+  const judged = moves.filter((id) => reviewed(node(id))).length;
   if (record.review !== null) return `reviewing ${judged} of ${moves.length}`;
-  if (!judged) return record.file && moves.length ? "not reviewed" : "";
+  if (!moves.some((id) => node(id).verdict)) return record.file && moves.length ? "not reviewed" : "";
   if (judged < moves.length) return `only ${judged} of ${moves.length} reviewed`;
   return `reviewed: ${marked().length ? plural(marked().length, "mistake") : "no mistakes"}`;
 }
 
+/** What a move cost, if anything. */
+function remark({ move, verdict }) {
+  const { loss, scoreLoss, best, rough } = verdict ?? {};
+  const losses = [
+    scoreLoss >= 0.05 && `${scoreLoss.toFixed(1)} of score`,
+    loss >= 0.005 && `${percent(loss)} of ${state.record.puzzle ? "the chance to solve it" : "win rate"}`,
+  ].filter(Boolean);
+  if (!losses.length) return "";
+  return `${rough ? "At a glance, " : ""}${move} loses ${losses.join(" and ")}. The network prefers ${best}.`;
+}
+
+/** For a screen reader. A roll that follows is in the status. */
+function announce() {
+  const id = lastMove();
+  const { move, player } = node(id);
+  refill($("announced"), [live.shown, id], () => move && `${live.drawn.board.players[player]} ${move}`);
+}
+
 export function drawRecord() {
   const { record } = state;
-  const { move, player, parent, verdict, comment } = node();
+  const { parent, verdict, comment } = node();
   drawList();
   const siblings = record.at ? children(record, parent) : [];
   drawBranches(
@@ -84,16 +106,8 @@ export function drawRecord() {
   );
   $("record-title").textContent = inVariation() ? "Variation" : "Moves";
   $("record-note").textContent = reviewNote();
-  const costly = verdict?.loss >= 0.005 && verdict.best !== move;
-  say(
-    $("remark"),
-    costly && `${move} loses ${percent(verdict.loss)} of win rate. The network prefers ${verdict.best}.`,
-  );
+  say($("remark"), remark(node()));
   $("remark").className = verdict?.grade ?? "";
   say($("comment"), comment);
-  refill(
-    $("announced"),
-    [live.shown, record.at],
-    () => move && `${live.drawn.board.players[player]} ${move}`,
-  );
+  announce();
 }

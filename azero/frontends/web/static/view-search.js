@@ -1,9 +1,9 @@
 // The search: its table of candidates, and their labels for the board.
 
 import { playMove } from "./commands.js";
-import { $, brief, enable, html, percent, say, whole, winRate } from "./dom.js";
+import { $, brief, enable, html, percent, points, say, whole, winRate } from "./dom.js";
 import { movesTo } from "./record.js";
-import { changed, live, mayMove, node, overlay, position, state } from "./state.js";
+import { changed, lastMove, live, mayMove, node, overlay, position, state } from "./state.js";
 import { wantedSearch } from "./work.js";
 
 const ROWS = 6; // of the table
@@ -17,10 +17,14 @@ export const current = () =>
 /** That, or the search behind the last move. */
 function tabled() {
   const { analysis } = live;
-  return analysis && !analysis.quiet && [state.record.at, node().parent].includes(analysis.at)
-    ? analysis
-    : null;
+  const recent = [state.record.at, node(lastMove()).parent].includes(analysis?.at);
+  return analysis && recent && !analysis.quiet ? analysis : null;
 }
+
+/** In a puzzle, candidates are told apart by their score, if the network predicts one. */
+const byScore = (candidate) => Boolean(state.record.puzzle) && candidate?.score != null;
+const worth = (candidate, digits) =>
+  byScore(candidate) ? points(candidate.score) : percent(winRate(candidate.value), digits);
 
 /** The moves that the overlay shows, best first, each with its share of the visits or of the policy. */
 function ranked(analysis, byPolicy) {
@@ -51,14 +55,18 @@ function policyLook({ prior, share }) {
   };
 }
 
-function searchLook({ value, visits, share }, rank, [best]) {
+function searchLook(candidate, rank, [best]) {
+  const { value, score, visits, share } = candidate;
   if (rank && share < 0.004) return null;
-  const hue = 160 - 150 * Math.min(1, Math.max(0, winRate(best.value) - winRate(value)) / 0.2);
+  const behind = byScore(candidate)
+    ? (best.score - score) / live.drawn.board.scoreUnit
+    : winRate(best.value) - winRate(value);
+  const hue = 160 - 150 * Math.min(1, Math.max(0, behind) / 0.2);
   return {
     colour: rank ? `hsl(${hue} 62% 66%)` : "#4cc9f5",
     opacity: rank ? 0.85 + 0.15 * Math.sqrt(share) : 1,
     size: 1,
-    text: percent(winRate(value)),
+    text: worth(candidate, 0),
     small: brief(visits),
   };
 }
@@ -105,17 +113,21 @@ function effort({ simulations, seconds }) {
   return `${whole(simulations)} visits in ${seconds < 1 ? `${Math.ceil(1000 * seconds)} ms` : `${seconds.toFixed(1)} s`}`;
 }
 
+function titleOf({ at, player }) {
+  const number = movesTo(state.record, at).length + 1;
+  return state.record.puzzle ? `Move ${number}` : `${live.drawn.board.players[player]}’s move ${number}`;
+}
+
 export function drawSearch() {
   const analysis = tabled();
   const moves = analysis ? ranked(analysis, overlay() === "policy") : [];
   const playable = mayMove() && analysis === current();
-  $("search-title").textContent = analysis
-    ? `${live.drawn.board.players[analysis.player]}’s move ${movesTo(state.record, analysis.at).length + 1}`
-    : "Search";
+  $("search-title").textContent = analysis ? titleOf(analysis) : "Search";
+  $("worth").textContent = byScore(analysis?.candidates[0]) ? "Score" : state.record.puzzle ? "Solve" : "Win";
   $("effort").textContent = analysis ? effort(analysis) : "";
   rows.forEach((row, rank) => {
-    const { move, value, visits, prior, share, line } = moves[rank] ?? {};
-    const texts = [visits && percent(winRate(value), 1), visits && whole(visits), move && percent(prior, 1)];
+    const { move, visits, prior, share, line } = moves[rank] ?? {};
+    const texts = [visits && worth(moves[rank], 1), visits && whole(visits), move && percent(prior, 1)];
     texts.forEach((text, column) => (row.children[column + 1].textContent = text || ""));
     row.line = move && (line?.slice(0, PREVIEWED) ?? [move]);
     row.style.setProperty("--share", percent(share ?? 0, 1));

@@ -28,8 +28,10 @@ function drawMessages() {
 function keepingFocus(drawAll) {
   const focused = document.querySelector("main :focus-visible");
   drawAll();
-  if (focused && !focused.checkVisibility())
-    ($("stage").hidden ? $("move") : $("board")).focus({ preventScroll: true });
+  if (!focused || focused.checkVisibility()) return;
+  const choices = [...$("choices").children];
+  const choice = choices.find(({ value }) => value === focused.value) ?? choices[0];
+  ($("stage").hidden ? (choice ?? $("move")) : $("board")).focus({ preventScroll: true });
 }
 
 let waiting = false;

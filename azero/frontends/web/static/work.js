@@ -5,8 +5,9 @@ import { takeCollection } from "./collections.js";
 import { begin } from "./games.js";
 import { need, pause } from "./jobs.js";
 import { play } from "./moves.js";
-import { movesTo, path } from "./record.js";
+import { isMove, isRoll, movesTo, path, pliesTo, reviewed } from "./record.js";
 import {
+  awaitsRoll,
   checkpointIndex,
   ended,
   engineToMove,
@@ -17,6 +18,7 @@ import {
   ownSeat,
   position,
   positionKey,
+  rollsNow,
   seat,
   source,
   state,
@@ -25,7 +27,7 @@ import { effortOf } from "./strengths.js";
 
 // All in milliseconds.
 const POLL = 1000;
-const WATCH_PACE = 500; // the least between two moves of a watched game
+const PACE = 500; // the least between two moves of a watched game, or from a roll to its move
 const GLANCE = 200; // and before a reply to a move that changed several cells, so that it can be seen
 const REST = 50; // before an analysis, so that a drag does not start one at every step
 
@@ -58,22 +60,32 @@ function estimate(target, { value, lead, simulations }, judge) {
 }
 
 async function* fetchPosition(signal) {
-  const answer = await ask("position", request(), signal);
+  const answer = await ask("position", { ...request(), rolling: rollsNow() }, signal);
+  for (const roll of answer.rolls) play(roll, null);
   const { ending, cells, toPlay } = answer;
   const before = live.drawn?.cells ?? cells;
   answer.stirred = cells.filter((content, cell) => content !== before[cell]).length > 1;
   answer.node = node();
-  // From now on the dead stones are the person's to change, and no other network's.
-  if (ending) Object.assign(node(), { over: true, dead: ending.dead, estimate: { value: ending.value } });
-  else if (state.record.setup) live.positions.set(positionKey(toPlay), answer);
+  if (ending) {
+    // From now on the dead stones are the person's to change, and no other network's.
+    const { value, lead, dead } = ending;
+    Object.assign(node(), { over: true, dead, estimate: { value, lead } });
+  } else if (state.record.setup) live.positions.set(positionKey(toPlay), answer);
   live.positions.set(positionKey(), answer);
+}
+
+/** A review that has shown nothing yet may still be loading its network, and must not be slowed. */
+function reviewIsStarting() {
+  const { record } = state;
+  return record.review !== null && !movesTo(record, record.review).some((id) => node(id).verdict);
 }
 
 /** The search that the page is waiting for or showing, if any. A `quiet` one is only for the win rate. */
 export function wantedSearch() {
-  if (!position() || position().ending) return null;
+  if (!position() || position().ending || awaitsRoll()) return null;
   const { mode, record, strengths } = state;
   const moving = engineToMove();
+  if (!moving && reviewIsStarting()) return null;
   const chosen = mode === "watch" ? seat(position().toPlay) : ownSeat();
   const judge = judgeOf(chosen);
   const quiet = !moving && overlay() === "none" && !state.owners;
@@ -104,7 +116,7 @@ async function* think({ key, asked, judge, quiet }, signal) {
     yield;
   }
   if (!asked.moving) return;
-  const least = state.mode === "watch" ? WATCH_PACE : stirred ? GLANCE : 0;
+  const least = state.mode === "watch" || isRoll(node()) ? PACE : stirred ? GLANCE : 0;
   await pause(since + least - performance.now(), signal);
   play(analysis.move);
   estimate(node(), analysis, judge);
@@ -113,15 +125,20 @@ async function* think({ key, asked, judge, quiet }, signal) {
 
 async function* review(signal) {
   const { record } = state;
-  const moves = movesTo(record, record.review).map((id) => node(id));
+  const plies = pliesTo(record, record.review).map((id) => node(id));
   const judge = judgeOf(ownSeat());
-  const simulations = live.server.reviewSimulations;
-  const first = moves.findIndex((move) => !move.verdict);
-  const body = { ...request(record.review), reviewed: first < 0 ? moves.length : first };
+  const done = (test) => {
+    const first = plies.findIndex((ply) => isMove(ply) && !test(ply));
+    return first < 0 ? plies.length : first;
+  };
+  const body = { ...request(record.review), glanced: done((move) => move.verdict), reviewed: done(reviewed) };
   for await (const { index, before, after, ...verdict } of stream("review", body, signal)) {
-    moves[index].verdict = verdict;
-    estimate(node(moves[index].parent), { value: before, simulations }, judge);
-    estimate(moves[index], { value: after, simulations }, judge);
+    const move = plies[index];
+    if (!move || (verdict.rough && reviewed(move))) continue;
+    const simulations = verdict.rough ? 0 : live.server.reviewSimulations;
+    move.verdict = verdict;
+    estimate(node(move.parent), { ...before, simulations }, judge);
+    estimate(move, { ...after, simulations }, judge);
     yield;
   }
   record.review = null;
@@ -129,7 +146,7 @@ async function* review(signal) {
 
 async function* fetchPreview(signal) {
   const { preview } = live;
-  preview.position = await ask("position", { ...request(), line: preview.line }, signal);
+  preview.position = await ask("preview", { ...request(), line: preview.line }, signal);
 }
 
 async function* prepare(signal) {
@@ -149,7 +166,7 @@ export function startWork() {
   const here = `${live.shown} ${positionKey()}`;
   const search = wantedSearch();
   const upload = record.file?.upload;
-  need("position", !position() && here, fetchPosition);
+  need("position", !position() && `${here} ${rollsNow()}`, fetchPosition);
   need("prepare", state.mode !== "analyse" && `${state.source} ${record.game}`, prepare);
   need("think", search?.key, (signal) => think(search, signal));
   need("review", record.review !== null && `${live.shown} ${record.review}`, review);
