@@ -1,8 +1,8 @@
 """How long `azero serve` keeps a person waiting, timed inside headless Chromium.
 
 A reply runs from the click to the frame that shows the network's move. A review runs from choosing a
-file to the frame with its last move judged. On 19x19, the first verdicts are timed too, and so are steps
-through the game while the rest arrive. The exit status is 1 if a goal is missed.
+file to the frame with its last move judged. On 19x19, the first mark is timed too, and so are steps
+through the game while the search goes on. The exit status is 1 if a goal is missed.
 """
 
 import argparse
@@ -24,6 +24,9 @@ from games import sgf
 REPLY_GOAL, REVIEW_GOAL, STEP_GOAL = 0.3, 5.0, 0.3  # seconds
 REPLIES, REVIEWED_MOVES, LARGE_MOVES, STEPS = 20, 60, 240, 20
 QUIET = "background-networking", "component-update", "sync", "quic", "gpu"
+REVIEWED = "$('#record-note').textContent.startsWith('reviewed')"
+# In a game with no mistake, the wait ends when every move has had its first glance.
+MARKED = "$('#moves :is(.mistake, .blunder)') || $('#record-note').textContent.startsWith('review')"
 
 # `window.waited` becomes the seconds from the next such event until the frame in which the condition holds.
 TIMER = """(type) => {{
@@ -68,12 +71,9 @@ def replies(page: Page, source: str) -> list[float]:
     return seconds
 
 
-def opening(page: Page, record: sgf.Record, note: str) -> float:
-    """Until the note above the moves matches the pattern."""
+def opening(page: Page, record: sgf.Record, condition: str) -> float:
     file: FilePayload = {"name": "game.sgf", "mimeType": "text/plain", "buffer": sgf.dumps(record)}
-    shown = (
-        f"$('#moves').children.length === {len(record.moves)} && /{note}/.test($('#record-note').textContent)"
-    )
+    shown = f"$('#moves').children.length === {len(record.moves)} && ({condition})"
     return timed(page, "change", shown, partial(page.set_input_files, "#file", file))
 
 
@@ -89,22 +89,25 @@ def steps(page: Page) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checkpoint", nargs="?", default="go9", help="a network that plays Go")
-    source = parser.parse_args().checkpoint
-    record, large = self_played(source, None, REVIEWED_MOVES), self_played(source, 19, LARGE_MOVES)
+    parser.add_argument(
+        "checkpoints", nargs="*", default=["go9", "go"], help="Go networks, the smallest first"
+    )
+    sources = parser.parse_args().checkpoints
+    source = sources[0]
+    record, large = self_played(source, None, REVIEWED_MOVES), self_played(sources[-1], 19, LARGE_MOVES)
     with sync_playwright() as driver:
         flags = ["--no-first-run", *(f"--disable-{name}" for name in QUIET)]
         page = driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags).new_page()
         started = time.perf_counter()
-        command = [sys.executable, "-m", "azero", "serve", source, "port=0"]
+        command = [sys.executable, "-m", "azero", "serve", *sources, "port=0"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
                 assert server.stdout is not None
                 page.goto(re.findall(r"http\S+", server.stdout.readline())[0])
                 page.wait_for_selector("body[data-busy=false]", timeout=300_000)
                 print(f"from the command to the board: {time.perf_counter() - started:.1f} s")
-                waits, reviewed = replies(page, source), opening(page, record, "reviewed:")
-                first, stepped = opening(page, large, "reviewing [1-9]|reviewed:"), steps(page)
+                waits, reviewed = replies(page, source), opening(page, record, REVIEWED)
+                first, stepped = opening(page, large, MARKED), steps(page)
             finally:
                 server.terminate()
     print(
@@ -112,7 +115,7 @@ def main() -> None:
         f"slowest {1000 * max(waits):.0f} ms (goal {1000 * REPLY_GOAL:.0f} ms)"
     )
     print(f"review of {REVIEWED_MOVES} moves: {reviewed:.1f} s (goal {REVIEW_GOAL:.0f} s)")
-    print(f"19x19, the first verdicts: {first:.1f} s (goal {REVIEW_GOAL:.0f} s)")
+    print(f"19x19, the first mark: {first:.1f} s (goal {REVIEW_GOAL:.0f} s)")
     print(f"the slowest step meanwhile: {1000 * max(stepped):.0f} ms (goal {1000 * STEP_GOAL:.0f} ms)")
     sys.exit(max(waits) >= REPLY_GOAL or max(reviewed, first) >= REVIEW_GOAL or max(stepped) >= STEP_GOAL)
 

@@ -52,26 +52,22 @@ def _diagram(position: Position) -> tuple[str | None, dict[str, str]]:
     return (above, meanings) if whole else (diagram, {})
 
 
-def _last_meaning(position: Position) -> str | None:
-    if position.previous is None or position.action is None:
-        return None
-    return _diagram(position.previous)[1].get(position.game.names[position.action])
-
-
-def _trail(position: Position, length: int) -> list[tuple[int, ...]]:
-    """The clicks of the last so many moves. Rolls do not count."""
-    trail: list[tuple[int, ...]] = []
-    while position.previous is not None and len(trail) < length:
+def _last_moves(position: Position, count: int) -> list[tuple[Position, int]]:
+    """The last so many actions, each with the position before it. Rolls do not count."""
+    moves: list[tuple[Position, int]] = []
+    while position.previous is not None and len(moves) < count:
         if position.action is not None and not position.previous.awaits_roll:
-            trail.insert(0, position.game.clicks(position.action))
+            moves.insert(0, (position.previous, position.action))
         position = position.previous
-    return trail
+    return moves
 
 
 def position_json(position: Position, ahead: int = 0) -> Json:
     """`ahead` of its last moves are only a continuation. Before a roll, its outcomes are the legal moves."""
     game = position.game
     diagram, meanings = _diagram(position)
+    trail = _last_moves(position, ahead + 1)
+    before, action = trail[-1] if trail else (None, 0)
     return {
         "board": board_of(game),
         "cells": position.cells().ravel().tolist(),
@@ -79,11 +75,11 @@ def position_json(position: Position, ahead: int = 0) -> Json:
         "toPlay": None if position.awaits_roll else position.to_play,
         "legal": [{"move": game.names[a], "clicks": game.clicks(a)} for a in position.legal_actions()],
         "meanings": meanings,
-        "lastMeaning": _last_meaning(position),
-        "trail": _trail(position, ahead + 1),
+        "lastMeaning": before and _diagram(before)[1].get(game.names[action]),
+        "trail": [game.clicks(action) for _, action in trail],
         "ahead": ahead,
         "mustPass": _must_pass(position),
-        "hadToPass": _must_pass(position.previous),
+        "hadToPass": _must_pass(before),
         "diagram": diagram,
     }
 

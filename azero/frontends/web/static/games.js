@@ -32,7 +32,7 @@ function show(record) {
   state.record = record;
   useSource(sourceFor(record.game).name);
   live.positions.clear();
-  Object.assign(live, { shown: live.shown + 1, analysis: null, preview: null });
+  Object.assign(live, { shown: live.shown + 1, analysis: null, tabled: null, preview: null });
   Object.assign(live, { hint: false, rolling: false, running: false });
 }
 

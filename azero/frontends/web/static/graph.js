@@ -4,25 +4,26 @@ import { refill, svg } from "./dom.js";
 
 const [WIDTH, HEIGHT, MARGIN, FEWEST_MOVES] = [320, 96, 8, 20];
 
+const yOf = (height) => HEIGHT - MARGIN - (HEIGHT - 2 * MARGIN) * height;
 const stride = (count) => (WIDTH - 2 * MARGIN) / Math.max(FEWEST_MOVES, count - 1);
 
-/** `heights` are from 0 to 1, `ends` name the top and the bottom, and `at` is the node on the board. */
-export function drawGraph(element, { heights, ends, grades, at }) {
+/** `heights` are from 0 to 1, `ends` name the top and the bottom, and the curve is shaded from `base`. */
+export function drawGraph(element, { heights, ends, base, grades, at }) {
   refill(element, [heights, ends, grades, at], () => {
     const x = (index) => MARGIN + index * stride(heights.length);
-    const y = (index) => HEIGHT - MARGIN - (HEIGHT - 2 * MARGIN) * heights[index];
+    const y = (index) => yOf(heights[index]);
     const known = heights.flatMap((height, index) => (height == null ? [] : [index]));
     const points = known.map((index) => [x(index), y(index)]).join(" ");
     const dot = (index, grade) =>
       heights[index] != null && svg("circle", { class: grade, cx: x(index), cy: y(index), r: 4 });
     return [
-      svg("line", { class: "even", x2: WIDTH, y1: HEIGHT / 2, y2: HEIGHT / 2 }),
+      svg("line", { class: "even", x2: WIDTH, y1: yOf(base), y2: yOf(base) }),
       svg("text", { x: 6, y: 13 }, ends[0]),
       svg("text", { x: 6, y: HEIGHT - 6 }, ends[1]),
       known.length > 1 && [
         svg("polygon", {
           class: "area",
-          points: `${x(known[0])},${HEIGHT / 2} ${points} ${x(known.at(-1))},${HEIGHT / 2}`,
+          points: `${x(known[0])},${yOf(base)} ${points} ${x(known.at(-1))},${yOf(base)}`,
         }),
         svg("polyline", { class: "curve", points }),
       ],

@@ -59,7 +59,7 @@ export function typeMove(typed) {
   const { legal, meanings } = position();
   const found =
     legal.find(({ move }) => move === typed) ??
-    legal.find(({ move }) => meanings[move] === typed) ??
+    legal.find(({ move }) => meanings.get(move) === typed) ??
     legal.find(({ move }) => squeezed(move) === squeezed(typed));
   if (found) playMove(found.move);
   else refuse(`“${typed.slice(0, 40)}” is not a legal move here. One is ${legal[0].move}.`);

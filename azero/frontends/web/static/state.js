@@ -24,6 +24,7 @@ export const live = {
   positions: new Map(), // of this record, by `positionKey`
   drawn: null, // the last position that was known, which stays on the board until the next one is
   analysis: null,
+  tabled: null, // the last one that was for more than the win rate
   progress: null, // of the checkpoint that was last asked
   preview: null, // a line that is pointed at, and then its position
   collection: null, // the file that the record is one game of

@@ -8,6 +8,8 @@ import { children, isRoll } from "./record.js";
 import { ended, live, mayMove, node, position, state } from "./state.js";
 import { candidateMarks, current } from "./view-search.js";
 
+const [LETTER_WIDTH, LINE_HEIGHT, DIAGRAM_MARGINS] = [0.61, 1.25, 2.2]; // in ems
+
 const board = new Board($("board"));
 let laid = null;
 
@@ -41,10 +43,10 @@ function drawChoices(marks) {
     html(
       "button",
       { value: move, onclick: () => playMove(move) },
-      Object.hasOwn(meanings, move) ? [html("i", {}, move), meanings[move]] : move,
+      meanings.has(move) ? [html("i", {}, move), meanings.get(move)] : move,
       html("small", { hidden: "" }),
     );
-  refill($("choices"), [choices, meanings], () => choices.map(buttonOf));
+  refill($("choices"), [choices, [...meanings]], () => choices.map(buttonOf));
   for (const button of $("choices").children) {
     const mark = marks.find(({ move }) => move === button.value);
     enable(button, mayMove());
@@ -52,6 +54,20 @@ function drawChoices(marks) {
     button.classList.toggle("primary", mayMove() && live.drawn.mustPass);
     say(button.lastChild, mark?.text);
   }
+}
+
+/** A game's own text stands in place of the board, in letters that fit, or else under it. */
+function drawDiagram(text) {
+  const alone = live.drawn.board.look === "text";
+  $("board").toggleAttribute("hidden", alone);
+  say($("diagram"), alone && text);
+  say($("caption"), !alone && text);
+  if (!alone) return;
+  const rows = live.drawn.diagram.split("\n");
+  const width = LETTER_WIDTH * Math.max(...rows.map((row) => row.length)) + DIAGRAM_MARGINS;
+  const height = LINE_HEIGHT * rows.length + DIAGRAM_MARGINS;
+  const sizes = { "--text-width": width, "--text-height": height, "--aspect": width / height };
+  for (const [name, size] of Object.entries(sizes)) document.documentElement.style.setProperty(name, size);
 }
 
 export function drawBoard() {
@@ -86,8 +102,7 @@ export function drawBoard() {
     player: toPlay,
     pointing: next.includes(hover) || Boolean(groupAt(hover)),
   });
-  $("stage").hidden = game.look === "text";
   $("table").classList.toggle("stale", !position());
-  say($("diagram"), (previewed ?? live.drawn).diagram);
+  drawDiagram((previewed ?? live.drawn).diagram);
   drawChoices(marks);
 }

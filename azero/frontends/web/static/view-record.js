@@ -65,8 +65,12 @@ function reviewNote() {
   const { record } = state;
   const moves = movesTo(record, record.review ?? record.end);
   const judged = moves.filter((id) => reviewed(node(id))).length;
-  if (record.review !== null) return `reviewing ${judged} of ${moves.length}`;
-  if (!moves.some((id) => node(id).verdict)) return record.file && moves.length ? "not reviewed" : "";
+  const glanced = moves.filter((id) => node(id).verdict).length;
+  if (record.review !== null) {
+    const [stage, count] = glanced < moves.length ? ["glancing at", glanced] : ["reviewing", judged];
+    return `${stage} ${count} of ${moves.length}`;
+  }
+  if (!glanced) return record.file && moves.length ? "not reviewed" : "";
   if (judged < moves.length) return `only ${judged} of ${moves.length} reviewed`;
   return `reviewed: ${marked().length ? plural(marked().length, "mistake") : "no mistakes"}`;
 }

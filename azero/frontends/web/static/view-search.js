@@ -15,11 +15,8 @@ export const current = () =>
   live.analysis && live.analysis.key === wantedSearch()?.key ? live.analysis : null;
 
 /** That, or the search behind the last move. */
-function tabled() {
-  const { analysis } = live;
-  const recent = [state.record.at, node(lastMove()).parent].includes(analysis?.at);
-  return analysis && recent && !analysis.quiet ? analysis : null;
-}
+const tabled = () =>
+  [state.record.at, node(lastMove()).parent].includes(live.tabled?.at ?? -1) ? live.tabled : null;
 
 /** In a puzzle, candidates are told apart by their score, if the network predicts one. */
 const byScore = (candidate) => Boolean(state.record.puzzle) && candidate?.score != null;
@@ -101,7 +98,7 @@ const rows = Array.from({ length: ROWS }, () => {
   const events = {
     onmouseenter: enter,
     onmouseleave: leave,
-    onclick: () => usable() && playMove(button.textContent),
+    onclick: () => usable() && playMove(row.line[0]),
   };
   const row = html("tr", events, html("td", {}, button), html("td"), html("td"), html("td"));
   return row;
@@ -132,7 +129,7 @@ export function drawSearch() {
     row.line = move && (line?.slice(0, PREVIEWED) ?? [move]);
     row.style.setProperty("--share", percent(share ?? 0, 1));
     const button = row.firstChild.firstChild;
-    say(button, move);
+    say(button, move && (analysis.meanings.get(move) ?? move));
     enable(button, playable);
   });
   $("line").textContent = $("line").title = analysis?.candidates[0]?.line.join(" ") ?? "";

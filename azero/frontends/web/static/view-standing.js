@@ -159,12 +159,12 @@ function curve(nodes) {
   const known = scores.filter((score) => score != null);
   if (!puzzle || !known.length) {
     const heights = nodes.map(({ estimate }) => estimate && winRate(estimate.value));
-    return { heights, ends: puzzle ? ["Solved", "Not solved"] : players() };
+    return { heights, base: 0.5, ends: puzzle ? ["Solved", "Not solved"] : players() };
   }
   const top = Math.ceil(Math.max(...known));
   const bottom = Math.min(top - 1, Math.floor(Math.min(...known)));
   const heights = scores.map((score) => (score == null ? null : (score - bottom) / (top - bottom)));
-  return { heights, ends: [top, bottom].map((score) => `Score ${score}`) };
+  return { heights, base: 0, ends: [top, bottom].map((score) => `Score ${score}`) };
 }
 
 export function drawStanding() {

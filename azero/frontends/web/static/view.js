@@ -31,7 +31,7 @@ function keepingFocus(drawAll) {
   if (!focused || focused.checkVisibility()) return;
   const choices = [...$("choices").children];
   const choice = choices.find(({ value }) => value === focused.value) ?? choices[0];
-  ($("stage").hidden ? (choice ?? $("move")) : $("board")).focus({ preventScroll: true });
+  ($("board").checkVisibility() ? $("board") : (choice ?? $("move"))).focus({ preventScroll: true });
 }
 
 let waiting = false;

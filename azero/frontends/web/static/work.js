@@ -66,6 +66,7 @@ async function* fetchPosition(signal) {
   const before = live.drawn?.cells ?? cells;
   answer.stirred = cells.filter((content, cell) => content !== before[cell]).length > 1;
   answer.node = node();
+  answer.meanings = new Map(Object.entries(answer.meanings));
   if (ending) {
     // From now on the dead stones are the person's to change, and no other network's.
     const { value, lead, dead } = ending;
@@ -104,14 +105,15 @@ export function wantedSearch() {
 
 async function* think({ key, asked, judge, quiet }, signal) {
   const since = performance.now();
-  const { toPlay, stirred } = position();
-  const analysis = { key, quiet, at: state.record.at, player: toPlay };
+  const { toPlay, stirred, meanings } = position();
+  const analysis = { key, at: state.record.at, player: toPlay, meanings };
   await pause(asked.moving ? 0 : REST, signal);
   for await (const update of stream("think", { ...request(), ...asked }, signal)) {
     Object.assign(analysis, update);
     live.progress = analysis.progress;
     if (asked.simulations !== 0 && update.priors && overlay() !== "policy") continue; // not searched yet
     live.analysis = analysis;
+    if (!quiet) live.tabled = analysis;
     estimate(node(), analysis, judge);
     yield;
   }
