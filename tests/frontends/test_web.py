@@ -4,6 +4,7 @@ import json
 import shutil
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
@@ -322,6 +323,19 @@ def test_a_review_loads_one_network_and_judges_every_move_for_an_evaluation_each
     source, game = api.networks.source(str(go5)), games.make("go", size=19)
     with api.networks.borrow(source, None, game, api.networks.search, repeatable=True) as agent:
         assert agent.evaluations == len(path) + 1
+
+
+def test_searches_at_once_share_one_loading_of_their_network(go5, monkeypatch):
+    api = ServeSettings(checkpoint=str(go5), seed=0).make_api()
+    loaded, load = [], Inference.load
+    monkeypatch.setattr(Inference, "load", lambda *given: loaded.append(given[0]) or load(*given))
+    body = {"source": str(go5), "setup": SETUP | {"size": 7}, "simulations": 50}
+    with ThreadPoolExecutor(4) as pool:
+        searches = [api.think(body) for _ in range(4)]
+        assert all("priors" in update for update in pool.map(next, searches))
+        results = [updates[-1] for updates in pool.map(list, searches)]
+    assert (len(loaded), results[0]["simulations"]) == (1, 50)
+    assert all(each["candidates"] == results[0]["candidates"] for each in results)
 
 
 def test_the_back_end_of_a_review_is_not_chosen_by_the_clock(go5, monkeypatch):

@@ -39,7 +39,7 @@ MAX_SECONDS = 60  # of one search
 MAX_SEARCHES = 8  # at once
 CANDIDATES = 16
 MAX_REVIEW_SIMULATIONS = 5_000  # a limit in seconds would make one review differ from the next
-QUICKEST_UPDATE, SLOWEST_UPDATE = 0.1, 1.0  # seconds of search between two
+QUICKEST_UPDATE, SLOWEST_UPDATE = 0.1, 0.5  # seconds of search between two
 
 
 class Api:
@@ -137,7 +137,7 @@ class Api:
         if not 0 <= simulations <= MAX_SIMULATIONS:
             raise UserError(f"a search may have from 0 to {MAX_SIMULATIONS:,} simulations")
         sign = 1 - 2 * position.to_play
-        with self._slot(), self._agent(body) as agent:
+        with self._agent(body) as agent, self._slot():
             started = time.perf_counter()
             (raw,) = agent.evaluate([customs.resumed(position)], ALL_SYMMETRIES)
             every = _update_interval(time.perf_counter() - started)
@@ -159,7 +159,7 @@ class Api:
         """
         line = self._line(body)
         glanced, reviewed = (take_index(body, name, len(line)) or 0 for name in ("glanced", "reviewed"))
-        with self._slot(), self._agent(body, repeatable=True) as agent:
+        with self._agent(body, repeatable=True) as agent, self._slot():
 
             def glance(position: Position) -> list[Analysis]:
                 return agent.evaluate([position])

@@ -1,12 +1,14 @@
-"""The networks that a server was started with, and the agents that it lends to searches."""
+"""The networks that a server was started with."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from azero.arena.agent import Agent
+from azero.frontends.web.lending import Lender
 from azero.frontends.web.records import GO_SIZES, is_go
 from azero.network import checkpoint
 from azero.search.settings import SearchSettings
@@ -14,7 +16,7 @@ from games import Game, go
 from games.errors import UserError
 from games.paths import user_path
 
-IDLE_AGENTS = 8
+LOADED_NETWORKS = 8
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,6 @@ class Source:
         return next((path for path in paths if stem is not None and path.stem >= stem), paths[-1])
 
 
-@dataclass
-class _Loaded:
-    key: tuple[Path, int, str, bool]  # its file and time of change, its board, and whether it is repeatable
-    agent: Agent
-    search: SearchSettings
-
-
 def _other_sizes(game: Game) -> list[Game]:
     """With the same rules, and the same komi where the board is large enough for it."""
     if not is_go(game):
@@ -83,7 +78,7 @@ class Networks:
         Raises UserError if a name is bad, or if its network does not fit its game.
         """
         self.search, self._open_agent = search, open_agent
-        self._idle: list[_Loaded] = []  # the last used comes last
+        self._lenders: dict[tuple[Path, int, str, bool], Lender] = {}  # the last used comes last
         self._lock = threading.Lock()
         self.sources: dict[str, Source] = {}
         found = {name: checkpoint.find(name).resolve() for name in names}
@@ -105,43 +100,34 @@ class Networks:
                 ownership=stored.shape(game).ownership,
             )
             if not source.shipped:  # only loading them shows that the weights fit
-                self._idle.append(self._take(source, found[name], game, repeatable=False))
+                self._loaded(source, found[name], game, repeatable=False)
 
     def source(self, name: str) -> Source:
         if name not in self.sources:
             raise UserError("this server was not started with that network")
         return self.sources[name]
 
-    @contextmanager
     def borrow(
         self, source: Source, stem: str | None, game: Game, search: SearchSettings, repeatable: bool = False
-    ) -> Iterator[Agent]:
+    ) -> AbstractContextManager[Agent]:
         """An agent that no other thread has, for the checkpoint nearest to `stem`.
 
         A `repeatable` one gives the same answers to the same questions, each time that it is configured.
         """
         try:
-            loaded = self._take(source, source.nearest(stem), game, repeatable)
+            return self._loaded(source, source.nearest(stem), game, repeatable).lend(search)
         except FileNotFoundError:  # thinned away since it was listed
-            loaded = self._take(source, source.nearest(stem), game, repeatable)
-        if loaded.search != search:
-            loaded.agent.configure(search)
-            loaded.search = search
-        try:
-            yield loaded.agent
-        finally:
-            with self._lock:
-                self._idle = [*self._idle, loaded][-IDLE_AGENTS:]
+            return self._loaded(source, source.nearest(stem), game, repeatable).lend(search)
 
-    def _take(self, source: Source, path: Path, game: Game, repeatable: bool) -> _Loaded:
+    def _loaded(self, source: Source, path: Path, game: Game, repeatable: bool) -> Lender:
         key = (path, path.stat().st_mtime_ns, game.label, repeatable)  # a new run may reuse a file's name
+        opening = partial(self._open_agent, source.name, path, game, repeatable)
         with self._lock:
-            for index in reversed(range(len(self._idle))):
-                if self._idle[index].key == key:
-                    return self._idle.pop(index)
+            lender = self._lenders[key] = self._lenders.pop(key, None) or Lender(opening)
+            self._lenders = dict(list(self._lenders.items())[-LOADED_NETWORKS:])
         try:
-            agent = self._open_agent(source.name, path, game, repeatable)
+            lender.load()
         except UserError:
             path.stat()  # if the cause is that the file has just gone, say so
             raise
-        return _Loaded(key, agent, self.search)
+        return lender

@@ -10,8 +10,9 @@ import { drawSearch } from "./view-search.js";
 import { drawStanding } from "./view-standing.js";
 
 function drawMessages() {
+  const retrying = (text) => `${text.replace(/\.$/, "")}${text.endsWith("?") ? "" : "."} Trying again…`;
   const problems = new Set(
-    [...live.problems].map(([name, text]) => (name === "shelf" ? text : `${text} Trying again…`)),
+    [...live.problems].map(([name, text]) => (name === "shelf" ? text : retrying(text))),
   );
   const text = [live.notice, ...problems].filter(Boolean).join("\n");
   say($("alert"), text);

@@ -75,10 +75,10 @@ async function* fetchPosition(signal) {
   live.positions.set(positionKey(), answer);
 }
 
-/** A review that has shown nothing yet may still be loading its network, and must not be slowed. */
-function reviewIsStarting() {
+/** A review's first glance takes a few seconds at most, and no analysis may slow it. */
+function glancing() {
   const { record } = state;
-  return record.review !== null && !movesTo(record, record.review).some((id) => node(id).verdict);
+  return record.review !== null && movesTo(record, record.review).some((id) => !node(id).verdict);
 }
 
 /** The search that the page is waiting for or showing, if any. A `quiet` one is only for the win rate. */
@@ -86,7 +86,7 @@ export function wantedSearch() {
   if (!position() || position().ending || awaitsRoll()) return null;
   const { mode, record, strengths } = state;
   const moving = engineToMove();
-  if (!moving && reviewIsStarting()) return null;
+  if (!moving && glancing()) return null;
   const chosen = mode === "watch" ? seat(position().toPlay) : ownSeat();
   const judge = judgeOf(chosen);
   const quiet = !moving && overlay() === "none" && !state.owners;
