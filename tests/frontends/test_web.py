@@ -29,6 +29,7 @@ from azero.search.settings import SearchSettings
 from games import sgf
 from games.errors import UserError
 
+VALUE, PASS_LOGIT = 0, -1  # among a network's outputs for the whole board
 SETUP = {"size": 5, "komi": 0.5, "rules": "chinese"}
 RECORD = b"(;SZ[5]KM[0.5]PB[<b>B</b>]PW[W]RE[B+R]C[before]AB[aa]AW[ee];W[cc]C[<img src=x>];W[bb];B[dd])"
 
@@ -55,6 +56,15 @@ def add_checkpoint(run, source, games_played):
     stored = checkpoint.read(source)
     stored.progress = {"minutes": games_played / 100, "games": games_played}
     stored.write(path := run / "checkpoints" / f"{games_played:06}.safetensors")
+    return path
+
+
+def add_to_output(source, output, amount, path):
+    """Write a network that differs from `source` in one of its outputs for the whole board."""
+    stored = checkpoint.read(source)
+    stored.weights["whole.bias"] = bias = stored.weights["whole.bias"].copy()
+    bias[output] += amount
+    stored.write(path)
     return path
 
 
@@ -178,22 +188,7 @@ JUNK = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(INNER_FIELDS), inner),
     max_leaves=6,
 )
-FIELDS = [
-    "path",
-    "nodes",
-    "tip",
-    "setup",
-    "next",
-    "line",
-    "checkpoint",
-    "search",
-    "lam",
-    "dead",
-    "info",
-    "reviewed",
-    "glanced",
-    "rolling",
-]
+FIELDS = "path nodes tip setup next line checkpoint search lam dead info reviewed glanced rolling".split()
 
 
 @given(st.dictionaries(st.sampled_from(FIELDS), JUNK, max_size=2), JUNK, st.sampled_from(INNER_FIELDS))
@@ -246,12 +241,8 @@ def test_a_new_game_has_its_size_handicap_komi_and_rules(go):
     assert (record["game"], record["setup"]) == ("go13", setup)
     assert go.ask("position", record["nodes"], setup=setup)["toPlay"] == 1
     (saved,) = sgf.parse(go.ask("save", **record)["text"].encode())
-    assert (saved.handicap, saved.setup, saved.komi, saved.rules) == (
-        2,
-        ((0, "D4"), (0, "K10")),
-        -3,
-        "japanese",
-    )
+    assert (saved.handicap, saved.komi, saved.rules) == (2, -3, "japanese")
+    assert saved.setup == ((0, "D4"), (0, "K10"))
     with pytest.raises(UserError, match="handicap must be from 0 to 4 on this board, not 5"):
         go.ask("new", setup=setup | {"size": 7, "handicap": 5})
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from frontends.browser.browsers import ChromiumTab, FirefoxTab
 from frontends.browser.tab import Tab
-from frontends.test_web import add_checkpoint, serving
+from frontends.test_web import PASS_LOGIT, add_checkpoint, add_to_output, serving
 
 import games
 from azero.frontends.web import api
@@ -27,12 +27,14 @@ def browser(request):
 
 @pytest.fixture(scope="session")
 def go5(untrained):
-    return untrained(games.make("go", size=5))
+    """It never wants to pass, so that its favourite move is always on the board."""
+    path = untrained(games.make("go", size=5))
+    return add_to_output(path, PASS_LOGIT, -20, path)
 
 
 @pytest.fixture(scope="session")
 def others(untrained):
-    return [untrained(games.make(name)) for name in ("connect4", "breakthrough", "othello")]
+    return [untrained(games.make(name)) for name in ("connect4", "einstein", "breakthrough", "othello")]
 
 
 @pytest.fixture(scope="module")

@@ -26,15 +26,16 @@
     downloads.push([this.download, await blobs.get(this.href).text()]);
   };
 
-  // `sessionStorage.seen` has every line of moves that the page has listed, unless a file was all that it showed.
+  // `sessionStorage.seen` has every line of moves that the page has listed, once somebody has played in its game.
   addEventListener("DOMContentLoaded", async () => {
     const list = document.getElementById("moves");
     if (!list) return;
     window.listed = () => [...list.children].map((move) => move.lastChild.data.replace(/\?+$/, ""));
     const { state } = await import(`${location.origin}/state.js`);
+    const { blank } = await import(`${location.origin}/record.js`);
     new MutationObserver(() => {
       const seen = new Set(JSON.parse(sessionStorage.seen ?? "[]")).add(listed().join(" "));
-      if (state.record.altered) sessionStorage.seen = JSON.stringify([...seen]);
+      if (state.record.altered && !blank(state.record)) sessionStorage.seen = JSON.stringify([...seen]);
     }).observe(list, { childList: true });
   });
 }

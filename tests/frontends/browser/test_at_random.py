@@ -7,36 +7,21 @@ import pytest
 from frontends.browser.tab import cell, radio, until
 
 REQUESTS = "sources", "position", "think", "review", "prepare", "new", "open"
-BUTTONS = "first back forward last hint undo resign run review mistake trunk promote previous".split()
+BUTTONS = "first back forward last hint roll undo resign run review mistake trunk promote previous".split()
 SWITCHES = {
     "mode": ["play", "play", "analyse", "watch"],
     "human": [0, 1],
     "overlay": ["none", "search", "policy"],
 }
-KEYS = (
-    "u",
-    "p",
-    "h",
-    "v",
-    "o",
-    "w",
-    "[",
-    "]",
-    "Home",
-    "End",
-    "ArrowLeft",
-    "ArrowRight",
-    "ArrowUp",
-    "ArrowDown",
-)
+KEYS = "u p h v o w d [ ] Home End ArrowLeft ArrowRight ArrowUp ArrowDown".split()
 FILES = "(;SZ[5]RE[B+R];B[cc](;W[bb];B[dd])(;W[dd]))", "(;SZ[5];B[zz])(;SZ[5];B[aa])", "4 4 3", "nonsense"
 
 # Every line of every game in the list of games, as it is stored.
 STORED = """async () => {
   const { entries, take } = await import(`${location.origin}/shelf.js`);
-  const { movesTo } = await import(`${location.origin}/record.js`);
+  const { pliesTo } = await import(`${location.origin}/record.js`);
   return entries().map(({ id }) => take(id)).flatMap((record) =>
-    record.nodes.map((_, last) => movesTo(record, last).map((id) => record.nodes[id].move).join(" ")));
+    record.nodes.map((_, last) => pliesTo(record, last).map((id) => record.nodes[id].move).join(" ")));
 }"""
 
 
@@ -56,7 +41,11 @@ class Monkey:
             self.tab.browser.click(*middle, count)
 
     def board(self):
-        self.click(cell(self.rng.randrange(25)))
+        if self.tab.count("#board.chequers"):  # two random cells would seldom be a move
+            self.click("#hint")
+            self.click("#candidates button")
+        else:
+            self.click(cell(self.rng.randrange(25)))
 
     def button(self):
         self.click(f"#{self.rng.choice(BUTTONS)}")
@@ -74,7 +63,7 @@ class Monkey:
         )
 
     def network(self):
-        index = self.rng.randrange(2)
+        index = self.rng.randrange(3)  # Go, Connect Four, or a game with dice
         if labels := self.tab.texts("#source option"):
             self.tab.set("#source", labels[index], wait=False)
 
@@ -109,7 +98,7 @@ def check(tab):
     tab.choose("mode", "analyse")
     until(lambda: "Trying again" not in tab.text("#alert"))
     tab.click("#first")
-    tab.cells(4)
+    tab.click("#choices button" if tab.visible("#roll") else cell(4))
     assert tab.count("#moves [aria-current]") == 1  # the board took a move
     seen = set(tab.run("() => JSON.parse(sessionStorage.seen ?? '[]')"))
     assert seen - {""} <= set(tab.run(STORED))

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from frontends.browser.tab import Tab, radio, until
 from frontends.test_web import RECORD
 
@@ -35,6 +36,7 @@ def test_another_game_a_new_game_and_reloads_keep_the_game(tab):
     assert tab.moves[0] == "4"
 
 
+@pytest.mark.slow
 def test_a_game_outlasts_its_tab_and_two_tabs_never_overwrite_each_other(tab):
     tab.choose("mode", "analyse")
     tab.type("C3")
@@ -96,6 +98,7 @@ def test_a_record_keeps_its_variations_marks_facts_and_result(tab):
     tab.choose("mode", "play")
     assert tab.names == ["Black · Ann 3d", "White · Bo"]
     assert not tab.usable("#resign")
+    tab.choose("mode", "watch")
     name, text = tab.save()
     assert (name, sgf.parse(text.encode())) == ("cup final.sgf", sgf.parse(TREE.encode()))
     assert "(;B[bc]C[better];W[cd])" in text.replace("\n", "") and "B[ae]" in text
@@ -136,6 +139,7 @@ def test_a_saved_game_of_othello_opens_as_othello(tab):
     assert (tab.moves, tab.count("#board.felt")) == (["f5", "d6", "c3"], 1)
 
 
+@pytest.mark.slow
 def test_a_game_that_the_older_page_stored_still_opens(tab):
     def record(*names, **fields):
         moves = [{"move": name, "player": (1 + number) % 2} for number, name in enumerate(names)]
@@ -164,6 +168,7 @@ def test_a_game_that_the_older_page_stored_still_opens(tab):
     assert (len(facts.moves), facts.result, facts.komi, facts.names) == (3, "B+R", 3.5, ("Ann", "Bo"))
 
 
+@pytest.mark.slow
 def test_a_full_store_is_reported_and_loses_nothing(tab):
     tab.run(
         """() => {

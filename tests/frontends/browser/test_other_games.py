@@ -113,22 +113,28 @@ def test_a_roll_outlasts_a_failed_request_and_alone_is_no_game_to_keep(tab):
     assert (len(tab.moves), tab.alert) == (17, None)
 
 
-def test_pig_is_played_with_buttons_that_keep_the_focus_and_watched_to_its_end(own_game):
+def test_pig_is_played_with_buttons_that_keep_the_focus_and_their_place(own_game):
     with own_game(EXAMPLES / "pig.py", goal=7) as tab:
         tab.choose("mode", "analyse")
+        place = tab.box("#choices [value=roll]")
         tab.focus("#choices button")
         tab.press("Enter")
         tab.type("3")
         assert tab.text("#diagram") == "First 0, Second 0; this turn 3"
         assert tab.status == "First: roll. Rolled 3. First to play"
+        assert tab.box("#choices [value=roll]") == place
         tab.choose("mode", "play")
         tab.focus("#choices [value=hold]")
         tab.press("Enter")
         assert tab.moves[2:4] == ["hold", "roll"]
         assert tab.run("() => document.activeElement.value") == ("" if tab.count(".verdict") else "roll")
-        tab.choose("mode", "watch")
-        tab.click("#run")
-        assert re.fullmatch("(First|Second) wins", tab.status)
+
+
+@pytest.mark.slow
+def test_a_game_with_dice_is_watched_to_its_end(tab):
+    tab.choose("mode", "watch")
+    tab.click("#run")
+    assert re.fullmatch("(Black|White) wins", tab.status)
 
 
 def test_a_puzzle_has_a_score_and_no_opponent(tab):
@@ -180,6 +186,9 @@ def test_openspiels_moves_go_by_their_meanings(visit, untrained):
         assert (tab.text("#diagram"), tab.text("#choices [value='4']")) == ("...\n...\n...", "4x(1,1)")
         tab.type("x(1,1)")
         assert re.fullmatch(r"White: o\(\d,\d\)\. Your move", tab.status)
+        tab.browser.resize(720, 390)
+        for selector in ("#diagram", "#choices", "#undo"):
+            assert tab.box(selector)["bottom"] <= 390
         played = tab.moves
         tab.open(tab.save()[1], "saved.txt")
         assert (tab.moves, played[0]) == (played, "4")

@@ -33,6 +33,7 @@ def test_play_hint_undo_resign_and_save(tab):
     assert (tab.status, len(tab.moves)) == ("Your move", 1)
 
 
+@pytest.mark.slow
 def test_a_file_comes_from_the_disk_and_goes_to_it(tab, tmp_path):
     if not isinstance(tab.browser, ChromiumTab):
         pytest.skip("it needs Playwright")
@@ -75,15 +76,11 @@ def test_new_game_chooses_size_handicap_komi_rules_and_level(tab):
     assert tab.text("#terms") == "9×9 · komi 2.5 · handicap 3 · Japanese rules"
     assert (tab.count(".pieces .p0"), len(tab.moves), tab.read("#strength", "value")) == (3, 1, "level 3")
     facts = tab.saved_tree().facts
-    assert (facts.size, facts.handicap, facts.komi, facts.rules, facts.moves[0][0]) == (
-        9,
-        3,
-        2.5,
-        "japanese",
-        1,
-    )
+    assert (facts.size, facts.handicap, facts.komi, facts.rules) == (9, 3, 2.5, "japanese")
+    assert facts.moves[0][0] == 1
 
 
+@pytest.mark.slow
 def test_checkpoints_are_stepped_through_as_they_arrive_and_play_each_other(tab, run, go5):
     tab.choose("overlay", "policy")
     tab.click("#owners")
@@ -98,6 +95,7 @@ def test_checkpoints_are_stepped_through_as_they_arrive_and_play_each_other(tab,
     assert tab.names == ["Black · 000100", "White · newest"]
 
 
+@pytest.mark.slow
 def test_the_search_can_be_switched_to_apv_mcts(tab):
     assert tab.read("#lam", "disabled")
     tab.choose("search", "apv")
@@ -161,10 +159,7 @@ def test_on_a_phone_the_board_the_turn_and_the_buttons_are_all_on_screen(tab, si
         box = tab.box(selector)
         assert min(box["left"], box["top"], size[0] - box["right"], size[1] - box["bottom"]) >= 0
     assert tab.box("#board .slab")["width"] > 0.9 * min(size)
-    assert tab.run("() => [scrollY, document.documentElement.scrollWidth <= innerWidth]") == [
-        0,
-        True,
-    ]
+    assert tab.run("() => scrollY === 0 && document.documentElement.scrollWidth <= innerWidth")
 
 
 # An element's colour against its own background, laid over its card's, as WCAG measures contrast.
@@ -190,6 +185,6 @@ def test_marked_moves_can_be_read(tab):
     assert tab.count("#moves .blunder") > 1
     for scheme in ("light", "dark"):
         tab.each(":root", "(root, scheme) => (root.style.colorScheme = scheme)", scheme)
-        for grade in ("mistake", "blunder"):
+        for grade in ("mistake", "blunder", "mistake rough", "blunder rough"):
             tab.each("#moves button", "(button, grade) => (button.className = grade)", grade)
             assert min(tab.each("#moves button, #moves small", CONTRAST)) >= 4.5

@@ -6,11 +6,13 @@ import time
 from dataclasses import replace
 
 import pytest
-from frontends.browser.tab import cell, until
-from frontends.test_web import serving
+from frontends.browser.tab import PATIENCE, cell, until
+from frontends.test_web import VALUE, add_checkpoint, add_to_output, serving
 from numba.core import event
 
+from azero.arena.agent import Agent
 from azero.frontends import playing
+from azero.frontends.web import reviews
 
 LONG = "(;SZ[5];B[cc];W[bd];B[db];W[bb];B[cd];W[ac];B[dd];W[bc];B[cb];W[ba];B[ce];W[ea])"
 
@@ -30,6 +32,18 @@ def test_the_win_rate_lead_and_ownership_are_of_one_search_and_never_left_over(t
     tab.choose("overlay", "policy")
     assert (tab.rates, tab.text("#lead"), tab.count(".owner")) == raw
     assert tab.text("#basis") == "the network alone"
+
+
+def test_the_win_rate_under_policy_is_that_of_the_checkpoint_on_show(visit, go5, tmp_path):
+    add_checkpoint(tmp_path, go5, 100)
+    add_checkpoint(tmp_path, add_to_output(go5, VALUE, 9, tmp_path / "sure.safetensors"), 200)
+    with serving(tmp_path) as address:
+        tab = visit(address)
+        tab.choose("overlay", "search")
+        tab.choose("overlay", "policy")
+        assert tab.rates == [100, 0]
+        tab.set("#checkpoint", "0")
+        assert tab.rates[0] < 70
 
 
 def test_a_count_shows_its_sums_and_can_be_corrected(tab):
@@ -64,6 +78,22 @@ def test_an_interrupted_review_says_so_and_goes_on_to_the_same_marks(tab):
         tab.texts("#moves button"),
         tab.read("#graph .curve", "getAttribute('points')").split()[1:],
     ) == first
+
+
+def test_a_19x19_record_is_marked_and_can_be_read_before_any_search_has_ended(tab, monkeypatch):
+    seen, think = threading.Event(), Agent.think
+    monkeypatch.setattr(Agent, "think", lambda *given: seen.wait(PATIENCE) and think(*given))
+    monkeypatch.setattr(reviews, "GRADES", {"mistake": 0})
+    try:
+        tab.drop("(;SZ[19];B[pd];W[dp];B[pp];W[dd])")
+        tab.await_text("#record-note", "reviewing 0 of 4")
+        assert tab.count("#moves .rough") == 4
+        tab.poke("#mistake")
+        until(lambda: tab.count(".pieces .piece") == 1)
+    finally:
+        seen.set()
+    tab.rest()
+    assert (tab.text("#record-note"), tab.count("#moves .rough")) == ("reviewed: 4 mistakes", 0)
 
 
 def test_a_collection_opens_past_a_bad_game_and_its_picker_stays_true(tab):
@@ -104,6 +134,7 @@ def test_a_failed_request_is_tried_again_and_its_message_stays_until_it_works(ta
     assert (tab.alert, len(tab.moves)) == (None, 2)
 
 
+@pytest.mark.slow
 def test_a_game_goes_on_when_the_server_comes_back(visit, go5):
     with serving(go5) as address:
         tab = visit(address)
