@@ -37,7 +37,7 @@ def others(untrained):
     return [untrained(games.make(name)) for name in ("connect4", "einstein", "breakthrough", "othello")]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def run(go5, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     for count in (100, 200):

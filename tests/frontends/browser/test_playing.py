@@ -5,7 +5,7 @@ import re
 import pytest
 from frontends.browser.browsers import ChromiumTab
 from frontends.browser.tab import cell, until
-from frontends.test_web import add_checkpoint
+from frontends.test_web import add_checkpoint, serving
 
 from games import sgf
 
@@ -81,18 +81,21 @@ def test_new_game_chooses_size_handicap_komi_rules_and_level(tab):
 
 
 @pytest.mark.slow
-def test_checkpoints_are_stepped_through_as_they_arrive_and_play_each_other(tab, run, go5):
-    tab.choose("overlay", "policy")
-    tab.click("#owners")
-    tab.await_text("#progress", "200 games")
-    add_checkpoint(run, go5, 300)
-    tab.await_text("#progress", "300 games")
-    tab.set("#checkpoint", "0")
-    tab.await_text("#progress", "100 games")
-    tab.choose("mode", "watch")
-    tab.poke("#run")
-    until(lambda: len(tab.moves) > 1)
-    assert tab.names == ["Black · 000100", "White · newest"]
+def test_checkpoints_are_stepped_through_as_they_arrive_and_play_each_other(visit, go5, tmp_path):
+    add_checkpoint(tmp_path, go5, 100)
+    with serving(tmp_path) as address:
+        tab = visit(address)
+        tab.choose("overlay", "policy")
+        tab.await_text("#progress", "100 games")
+        add_checkpoint(tmp_path, go5, 200)
+        tab.await_text("#progress", "200 games")
+        tab.set("#checkpoint", "0")
+        tab.await_text("#progress", "100 games")
+        tab.choose("mode", "watch")
+        tab.poke("#run")
+        until(lambda: len(tab.moves) > 1)
+        assert tab.names == ["Black · 000100", "White · newest"]
+        tab.click("#run")
 
 
 @pytest.mark.slow
