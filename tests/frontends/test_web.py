@@ -298,7 +298,7 @@ def test_a_review_is_the_same_each_time_even_if_it_is_resumed(untrained):
             reviews += [client.review(moves), client.review(moves)]
             rest = client.review(moves, glanced=12, reviewed=9)
     assert reviews == [reviews[0]] * 4
-    assert rest == reviews[0][9:]
+    assert rest == reviews[0][web_api.REVIEW_STRIDE :]
 
 
 def test_a_review_loads_one_network_and_judges_every_move_for_an_evaluation_each(go5, monkeypatch):

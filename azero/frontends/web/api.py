@@ -38,6 +38,7 @@ MAX_SIMULATIONS = 100_000
 MAX_SECONDS = 60  # of one search
 MAX_SEARCHES = 8  # at once
 CANDIDATES = 16
+REVIEW_STRIDE = 8  # moves whose searches share the network's answers; a review resumes at the first of them
 MAX_REVIEW_SIMULATIONS = 5_000  # a limit in seconds would make one review differ from the next
 QUICKEST_UPDATE, SLOWEST_UPDATE = 0.1, 0.5  # seconds of search between two
 
@@ -165,12 +166,14 @@ class Api:
                 return agent.evaluate([position])
 
             def search(position: Position) -> Iterator[Analysis]:
-                agent.configure(self._search(body))  # afresh, or it would depend on where the review began
-                return agent.think(position, self._review_budget, SLOWEST_UPDATE)
+                # A copy inherits no tree, so each position gets the same number of visits.
+                return agent.think(replace(position), self._review_budget, SLOWEST_UPDATE)
 
             for verdict in reviews.verdicts(agent, glance, line, glanced):
                 yield verdict | {"rough": True}
-            yield from reviews.verdicts(agent, search, line, reviewed)
+            for start in range(reviewed - reviewed % REVIEW_STRIDE, len(line) - 1, REVIEW_STRIDE):
+                agent.configure(self._search(body))
+                yield from reviews.verdicts(agent, search, line[: start + REVIEW_STRIDE + 1], start)
 
     def open(self, data: bytes, query: Mapping[str, str]) -> Json:
         """What `files.read` gives, and the source to play it: the one that learned the nearest board."""

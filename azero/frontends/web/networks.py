@@ -123,7 +123,7 @@ class Networks:
         key = (path, path.stat().st_mtime_ns, game.label, repeatable)  # a new run may reuse a file's name
         opening = partial(self._open_agent, source.name, path, game, repeatable)
         with self._lock:
-            lender = self._lenders[key] = self._lenders.pop(key, None) or Lender(opening)
+            lender = self._lenders[key] = self._lenders.pop(key, Lender(opening))
             self._lenders = dict(list(self._lenders.items())[-LOADED_NETWORKS:])
         try:
             lender.load()

@@ -1,4 +1,4 @@
-"""A review as the page gets it: one position at a time, so that it can stop and go on at any move."""
+"""A review as the page gets it: one position at a time, so that it shows early and can stop at once."""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 

@@ -35,6 +35,9 @@ class Sticks:
     def outcome(self):
         return games.ONGOING if self.left else 2 * self.mover - 1
 
+    def score(self):
+        return 0
+
     def planes(self):
         return [self.left == count for count in range(8)]
 
@@ -175,6 +178,7 @@ def test_a_plain_class_with_no_board_is_played_and_reviewed_and_its_words_stay_t
         assert (tab.text("#diagram"), tab.status) == ("<b>||||", "B: take2. Your move")
         tab.click("#choices [value=take1]")
         assert (tab.status, tab.names[0]) == ("B wins", "<i>A</i> · You")
+        assert not tab.visible("#count")  # no pieces, though their difference is the score
         tab.open("take3 take1 take1 take2", "sticks.txt")
         assert "3take1??" in tab.texts("#moves .blunder")
 
