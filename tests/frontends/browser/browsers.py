@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 DOUBLE_CLICK = 0.2  # seconds between its clicks, in which the page can answer the first
+PIXELS = 0.5  # painted for each of the page's, across and down, which spares the CPU
 
 
 class ChromiumTab:
@@ -22,9 +23,13 @@ class ChromiumTab:
     @classmethod
     @contextmanager
     def launch(cls, path, first_script):
-        flags = ["--no-first-run", *(f"--disable-{name}" for name in cls.QUIET)]
+        flags = [
+            "--no-first-run",
+            f"--force-device-scale-factor={PIXELS}",
+            *(f"--disable-{name}" for name in cls.QUIET),
+        ]
         with sync_playwright() as driver, driver.chromium.launch(executable_path=path, args=flags) as browser:
-            context = browser.new_context(reduced_motion="reduce")
+            context = browser.new_context(reduced_motion="reduce", device_scale_factor=PIXELS)
             context.add_init_script(f"({first_script})()")
             yield cls(context.new_page())
 

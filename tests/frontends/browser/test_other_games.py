@@ -103,6 +103,7 @@ def test_in_analyse_a_roll_is_chosen_or_made_and_is_no_move_of_a_review(tab):
     assert not tab.visible("#roll")
 
 
+@pytest.mark.slow
 def test_a_roll_outlasts_a_failed_request_and_alone_is_no_game_to_keep(tab):
     tab.click("#new", "#new-start", "#games")
     assert tab.count("#game-list li") == 0

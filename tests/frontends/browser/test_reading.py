@@ -34,6 +34,7 @@ def test_the_win_rate_lead_and_ownership_are_of_one_search_and_never_left_over(t
     assert tab.text("#basis") == "the network alone"
 
 
+@pytest.mark.slow
 def test_the_win_rate_under_policy_is_that_of_the_checkpoint_on_show(visit, go5, tmp_path):
     add_checkpoint(tmp_path, go5, 100)
     add_checkpoint(tmp_path, add_to_output(go5, VALUE, 9, tmp_path / "sure.safetensors"), 200)
@@ -112,6 +113,7 @@ def test_a_collection_opens_past_a_bad_game_and_its_picker_stays_true(tab):
     assert tab.read("#number", "value") == "3"
 
 
+@pytest.mark.slow
 def test_a_variation_that_cannot_be_played_leaves_the_board_alive(tab):
     tab.open("(;SZ[5];B[cc](;W[bb])(;W[cc]))")
     tab.press("End")
@@ -122,7 +124,11 @@ def test_a_variation_that_cannot_be_played_leaves_the_board_alive(tab):
     assert (tab.moves, tab.alert is None) == (["C3", "A5"], True)
 
 
-@pytest.mark.parametrize("faults", [{"position": "lost"}, {"think": "500"}, {"think": "cut"}], ids=str)
+@pytest.mark.parametrize(
+    "faults",
+    [{"position": "lost"}, {"think": "cut"}, pytest.param({"think": "500"}, marks=pytest.mark.slow)],
+    ids=str,
+)
 def test_a_failed_request_is_tried_again_and_its_message_stays_until_it_works(tab, faults):
     tab.fail(**faults)
     tab.poke(cell(12))
