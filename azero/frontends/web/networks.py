@@ -1,12 +1,14 @@
-"""The networks that a server was started with, and the agents that it lends to searches."""
+"""The networks that a server was started with."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from azero.arena.agent import Agent
+from azero.frontends.web.lending import Lender
 from azero.frontends.web.records import GO_SIZES, is_go
 from azero.network import checkpoint
 from azero.search.settings import SearchSettings
@@ -14,7 +16,7 @@ from games import Game, go
 from games.errors import UserError
 from games.paths import user_path
 
-IDLE_AGENTS = 8
+LOADED_NETWORKS = 8
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,17 @@ class Source:
     title: str
     path: Path
     is_run: bool
+    shipped: bool
     games: tuple[Game, ...]  # its own, then any other size that it can play
-    learned: frozenset[str]  # the labels of those that it was trained on
+    sizes: tuple[int, ...]  # the sides of the boards that it was trained on
     ownership: bool  # it predicts who will own each cell
 
     @property
     def game(self) -> Game:
         return self.games[0]
+
+    def plays(self, game: Game) -> bool:
+        return any(game.label == each.label for each in self.games)
 
     def checkpoints(self) -> list[Path]:
         """Oldest first. A run that is training adds to them, and thins them."""
@@ -42,13 +48,6 @@ class Source:
         if not (paths := self.checkpoints()):
             raise UserError(f"{self.name} no longer holds a checkpoint")
         return next((path for path in paths if stem is not None and path.stem >= stem), paths[-1])
-
-
-@dataclass
-class _Loaded:
-    key: tuple[Path, int, str, bool]  # its file and time of change, its board, and whether it is repeatable
-    agent: Agent
-    search: SearchSettings
 
 
 def _other_sizes(game: Game) -> list[Game]:
@@ -71,15 +70,15 @@ class Networks:
         names: Sequence[str],
         search: SearchSettings,
         open_game: Callable[[str, Path], Game],
-        open_agent: Callable[[str, Path, bool], Agent],
+        open_agent: Callable[[str, Path, Game, bool], Agent],
     ) -> None:
-        """Both functions take a source's name and one of its files. `open_agent` makes an agent with the
-        settings `search`, and with a fixed seed if its flag is set.
+        """Both functions take a source's name and one of its files. `open_agent` makes an agent for the
+        game's board with the settings `search`, which is repeatable if its flag is set.
 
         Raises UserError if a name is bad, or if its network does not fit its game.
         """
         self.search, self._open_agent = search, open_agent
-        self._idle: list[_Loaded] = []  # the last used comes last
+        self._lenders: dict[tuple[Path, int, str, bool], Lender] = {}  # the last used comes last
         self._lock = threading.Lock()
         self.sources: dict[str, Source] = {}
         found = {name: checkpoint.find(name).resolve() for name in names}
@@ -95,49 +94,40 @@ class Networks:
                 title=title if titles.count(title) == 1 else name,
                 path=path,
                 is_run=path.is_dir(),
+                shipped=name in checkpoint.shipped(),
                 games=games,
-                learned=frozenset(each.label for each in games if each.rows in stored.sizes),
+                sizes=tuple(stored.sizes),
                 ownership=stored.shape(game).ownership,
             )
-            if name not in checkpoint.shipped():  # only loading them shows that the weights fit
-                self._idle.append(self._take(source, found[name], game, repeatable=False))
+            if not source.shipped:  # only loading them shows that the weights fit
+                self._loaded(source, found[name], game, repeatable=False)
 
     def source(self, name: str) -> Source:
         if name not in self.sources:
             raise UserError("this server was not started with that network")
         return self.sources[name]
 
-    @contextmanager
     def borrow(
         self, source: Source, stem: str | None, game: Game, search: SearchSettings, repeatable: bool = False
-    ) -> Iterator[Agent]:
+    ) -> AbstractContextManager[Agent]:
         """An agent that no other thread has, for the checkpoint nearest to `stem`.
 
-        A `repeatable` one starts afresh, and gives the same answers to the same questions.
+        A `repeatable` one gives the same answers to the same questions, each time that it is configured.
         """
         try:
-            loaded = self._take(source, source.nearest(stem), game, repeatable)
+            return self._loaded(source, source.nearest(stem), game, repeatable).lend(search)
         except FileNotFoundError:  # thinned away since it was listed
-            loaded = self._take(source, source.nearest(stem), game, repeatable)
-        if repeatable or loaded.search != search:
-            loaded.agent.configure(search)
-            loaded.search = search
-        try:
-            yield loaded.agent
-        finally:
-            with self._lock:
-                self._idle = [*self._idle, loaded][-IDLE_AGENTS:]
+            return self._loaded(source, source.nearest(stem), game, repeatable).lend(search)
 
-    def _take(self, source: Source, path: Path, game: Game, repeatable: bool) -> _Loaded:
+    def _loaded(self, source: Source, path: Path, game: Game, repeatable: bool) -> Lender:
         key = (path, path.stat().st_mtime_ns, game.label, repeatable)  # a new run may reuse a file's name
+        opening = partial(self._open_agent, source.name, path, game, repeatable)
         with self._lock:
-            for index in reversed(range(len(self._idle))):
-                if self._idle[index].key == key:
-                    return self._idle.pop(index)
+            lender = self._lenders[key] = self._lenders.pop(key, Lender(opening))
+            self._lenders = dict(list(self._lenders.items())[-LOADED_NETWORKS:])
         try:
-            agent = self._open_agent(source.name, path, repeatable)
+            lender.load()
         except UserError:
             path.stat()  # if the cause is that the file has just gone, say so
             raise
-        agent.switch_to(game)
-        return _Loaded(key, agent, self.search)
+        return lender

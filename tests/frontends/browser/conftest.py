@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from frontends.browser.browsers import ChromiumTab, FirefoxTab
 from frontends.browser.tab import Tab
-from frontends.test_web import add_checkpoint, serving
+from frontends.test_web import PASS_LOGIT, add_checkpoint, add_to_output, serving
 
 import games
 from azero.frontends.web import api
@@ -27,15 +27,17 @@ def browser(request):
 
 @pytest.fixture(scope="session")
 def go5(untrained):
-    return untrained(games.make("go", size=5))
+    """It never wants to pass, so that its favourite move is always on the board."""
+    path = untrained(games.make("go", size=5))
+    return add_to_output(path, PASS_LOGIT, -20, path)
 
 
 @pytest.fixture(scope="session")
 def others(untrained):
-    return [untrained(games.make(name)) for name in ("connect4", "breakthrough", "othello")]
+    return [untrained(games.make(name)) for name in ("connect4", "einstein", "breakthrough", "othello")]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def run(go5, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     for count in (100, 200):
@@ -45,14 +47,14 @@ def run(go5, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def address(run, others):
-    with pytest.MonkeyPatch.context() as patch, serving(run, *others) as address:
-        patch.setattr(api, "ANALYSIS_SIMULATIONS", 32)
+    with serving(run, *others) as address:
         yield address
 
 
 @pytest.fixture
-def visit(browser):
+def visit(browser, monkeypatch):
     """`visit(address)` opens the page with nothing stored. An error in its scripts fails the test."""
+    monkeypatch.setattr(api, "ANALYSIS_SIMULATIONS", 32)
 
     def enter(address):
         tab.address = address

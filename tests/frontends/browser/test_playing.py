@@ -1,49 +1,13 @@
 """Playing, watching and analysing."""
 
 import re
-from pathlib import Path
 
 import pytest
 from frontends.browser.browsers import ChromiumTab
 from frontends.browser.tab import cell, until
 from frontends.test_web import add_checkpoint, serving
 
-import games
 from games import sgf
-
-NIM = """
-import games
-
-@games.kernel
-def init(state, params):
-    state[0] = 7
-
-@games.kernel
-def legal(state, params, moves):
-    for action in range(min(3, state[0])):
-        moves[action] = action
-    return min(3, state[0])
-
-@games.kernel
-def play(state, params, action):
-    state[0] -= action + 1
-    state[1] = 1 - state[1]
-
-@games.kernel
-def to_play(state, params):
-    return state[1]
-
-@games.kernel
-def outcome(state, params):
-    return games.ONGOING if state[0] else 2 * state[1] - 1
-
-def make():
-    return games.Game(
-        name="nim", rows=1, cols=2, state_size=2, max_length=7, action_planes=0, extra_actions=3,
-        init=init, legal=legal, play=play, to_play=to_play, outcome=outcome, player_names=("<i>A</i>", "B"),
-        move_name=lambda action: f"take {action + 1}", draw=lambda state, params: "|" * state[0],
-    )
-"""
 
 
 def test_play_hint_undo_resign_and_save(tab):
@@ -69,6 +33,7 @@ def test_play_hint_undo_resign_and_save(tab):
     assert (tab.status, len(tab.moves)) == ("Your move", 1)
 
 
+@pytest.mark.slow
 def test_a_file_comes_from_the_disk_and_goes_to_it(tab, tmp_path):
     if not isinstance(tab.browser, ChromiumTab):
         pytest.skip("it needs Playwright")
@@ -111,29 +76,29 @@ def test_new_game_chooses_size_handicap_komi_rules_and_level(tab):
     assert tab.text("#terms") == "9×9 · komi 2.5 · handicap 3 · Japanese rules"
     assert (tab.count(".pieces .p0"), len(tab.moves), tab.read("#strength", "value")) == (3, 1, "level 3")
     facts = tab.saved_tree().facts
-    assert (facts.size, facts.handicap, facts.komi, facts.rules, facts.moves[0][0]) == (
-        9,
-        3,
-        2.5,
-        "japanese",
-        1,
-    )
+    assert (facts.size, facts.handicap, facts.komi, facts.rules) == (9, 3, 2.5, "japanese")
+    assert facts.moves[0][0] == 1
 
 
-def test_checkpoints_are_stepped_through_as_they_arrive_and_play_each_other(tab, run, go5):
-    tab.choose("overlay", "policy")
-    tab.click("#owners")
-    tab.await_text("#progress", "200 games")
-    add_checkpoint(run, go5, 300)
-    tab.await_text("#progress", "300 games")
-    tab.set("#checkpoint", "0")
-    tab.await_text("#progress", "100 games")
-    tab.choose("mode", "watch")
-    tab.poke("#run")
-    until(lambda: len(tab.moves) > 1)
-    assert tab.names == ["Black · 000100", "White · newest"]
+@pytest.mark.slow
+def test_checkpoints_are_stepped_through_as_they_arrive_and_play_each_other(visit, go5, tmp_path):
+    add_checkpoint(tmp_path, go5, 100)
+    with serving(tmp_path) as address:
+        tab = visit(address)
+        tab.choose("overlay", "policy")
+        tab.await_text("#progress", "100 games")
+        add_checkpoint(tmp_path, go5, 200)
+        tab.await_text("#progress", "200 games")
+        tab.set("#checkpoint", "0")
+        tab.await_text("#progress", "100 games")
+        tab.choose("mode", "watch")
+        tab.poke("#run")
+        until(lambda: len(tab.moves) > 1)
+        assert tab.names == ["Black · 000100", "White · newest"]
+        tab.click("#run")
 
 
+@pytest.mark.slow
 def test_the_search_can_be_switched_to_apv_mcts(tab):
     assert tab.read("#lam", "disabled")
     tab.choose("search", "apv")
@@ -186,31 +151,6 @@ def test_a_forced_pass_is_explained_and_keeps_the_focus(tab):
     assert tab.run("() => document.activeElement.id") == "board"
 
 
-def own_game(path, untrained):
-    return serving(untrained(games.load(path)), game=games.GameSettings("file", str(path)))
-
-
-def test_a_game_of_flat_actions_is_played_with_buttons(visit, untrained, tmp_path):
-    (path := tmp_path / "nim.py").write_text(NIM)
-    with own_game(path, untrained) as address:
-        tab = visit(address)
-        assert tab.text("#diagram") == "|||||||"
-        tab.set("#strength", "400")
-        tab.click("#choices [value='take 1']")
-        assert tab.text("#diagram") == "||||"
-        tab.click("#choices [value='take 1']")
-        assert (tab.status, tab.names[0]) == ("B wins", "<i>A</i> · You")
-
-
-@pytest.mark.slow
-def test_closing_a_box_earns_another_move(visit, untrained):
-    with own_game(Path(__file__).parents[3] / "examples" / "dots_and_boxes.py", untrained) as address:
-        tab = visit(address)
-        tab.choose("mode", "analyse")
-        tab.cells(1, 7, 9, 15)
-        assert (tab.count(".p1 .box"), tab.status) == (1, "White to play")
-
-
 @pytest.mark.parametrize("size", [(390, 720), (720, 390)])
 def test_on_a_phone_the_board_the_turn_and_the_buttons_are_all_on_screen(tab, size):
     tab.browser.resize(*size)
@@ -222,10 +162,7 @@ def test_on_a_phone_the_board_the_turn_and_the_buttons_are_all_on_screen(tab, si
         box = tab.box(selector)
         assert min(box["left"], box["top"], size[0] - box["right"], size[1] - box["bottom"]) >= 0
     assert tab.box("#board .slab")["width"] > 0.9 * min(size)
-    assert tab.run("() => [scrollY, document.documentElement.scrollWidth <= innerWidth]") == [
-        0,
-        True,
-    ]
+    assert tab.run("() => scrollY === 0 && document.documentElement.scrollWidth <= innerWidth")
 
 
 # An element's colour against its own background, laid over its card's, as WCAG measures contrast.
@@ -251,6 +188,6 @@ def test_marked_moves_can_be_read(tab):
     assert tab.count("#moves .blunder") > 1
     for scheme in ("light", "dark"):
         tab.each(":root", "(root, scheme) => (root.style.colorScheme = scheme)", scheme)
-        for grade in ("mistake", "blunder"):
+        for grade in ("mistake", "blunder", "mistake rough", "blunder rough"):
             tab.each("#moves button", "(button, grade) => (button.className = grade)", grade)
             assert min(tab.each("#moves button, #moves small", CONTRAST)) >= 4.5

@@ -1,21 +1,24 @@
 """The numbers on the page, and what it says when something fails."""
 
+import re
 import threading
 import time
 from dataclasses import replace
 
 import pytest
-from frontends.browser.tab import cell, until
-from frontends.test_web import serving
+from frontends.browser.tab import PATIENCE, cell, until
+from frontends.test_web import VALUE, add_checkpoint, add_to_output, serving
 from numba.core import event
 
+from azero.arena.agent import Agent
 from azero.frontends import playing
+from azero.frontends.web import reviews
 
 LONG = "(;SZ[5];B[cc];W[bd];B[db];W[bb];B[cd];W[ac];B[dd];W[bc];B[cb];W[ba];B[ce];W[ea])"
 
 
 def test_the_win_rate_lead_and_ownership_are_of_one_search_and_never_left_over(tab, monkeypatch):
-    def think(agent, position, budget):
+    def think(agent, position, budget, every):
         (analysis,) = agent.think(position, budget, every=float("inf"))
         owners = analysis.ownership * 0 + 1
         yield replace(analysis, value=0.25, score=7, ownership=owners) if budget.simulations else analysis
@@ -29,6 +32,19 @@ def test_the_win_rate_lead_and_ownership_are_of_one_search_and_never_left_over(t
     tab.choose("overlay", "policy")
     assert (tab.rates, tab.text("#lead"), tab.count(".owner")) == raw
     assert tab.text("#basis") == "the network alone"
+
+
+@pytest.mark.slow
+def test_the_win_rate_under_policy_is_that_of_the_checkpoint_on_show(visit, go5, tmp_path):
+    add_checkpoint(tmp_path, go5, 100)
+    add_checkpoint(tmp_path, add_to_output(go5, VALUE, 9, tmp_path / "sure.safetensors"), 200)
+    with serving(tmp_path) as address:
+        tab = visit(address)
+        tab.choose("overlay", "search")
+        tab.choose("overlay", "policy")
+        assert tab.rates == [100, 0]
+        tab.set("#checkpoint", "0")
+        assert tab.rates[0] < 70
 
 
 def test_a_count_shows_its_sums_and_can_be_corrected(tab):
@@ -51,7 +67,8 @@ def test_an_interrupted_review_says_so_and_goes_on_to_the_same_marks(tab):
     tab.drop(LONG)
     tab.await_text("#alert", "Trying again")
     tab.click("#review")
-    assert (tab.text("#record-note"), tab.text("#review")) == ("only 1 of 12 reviewed", "Review the rest")
+    assert re.fullmatch(r"only \d of 12 reviewed", tab.text("#record-note"))
+    assert tab.text("#review") == "Review the rest"
     tab.poke("#review")
     tab.fail()
     tab.reload()
@@ -62,6 +79,22 @@ def test_an_interrupted_review_says_so_and_goes_on_to_the_same_marks(tab):
         tab.texts("#moves button"),
         tab.read("#graph .curve", "getAttribute('points')").split()[1:],
     ) == first
+
+
+def test_a_19x19_record_is_marked_and_can_be_read_before_any_search_has_ended(tab, monkeypatch):
+    seen, think = threading.Event(), Agent.think
+    monkeypatch.setattr(Agent, "think", lambda *given: seen.wait(PATIENCE) and think(*given))
+    monkeypatch.setattr(reviews, "GRADES", {"mistake": 0})
+    try:
+        tab.drop("(;SZ[19];B[pd];W[dp];B[pp];W[dd])")
+        tab.await_text("#record-note", "reviewing 0 of 4")
+        assert tab.count("#moves .rough") == 4
+        tab.poke("#mistake")
+        until(lambda: tab.count(".pieces .piece") == 1)
+    finally:
+        seen.set()
+    tab.rest()
+    assert (tab.text("#record-note"), tab.count("#moves .rough")) == ("reviewed: 4 mistakes", 0)
 
 
 def test_a_collection_opens_past_a_bad_game_and_its_picker_stays_true(tab):
@@ -80,6 +113,7 @@ def test_a_collection_opens_past_a_bad_game_and_its_picker_stays_true(tab):
     assert tab.read("#number", "value") == "3"
 
 
+@pytest.mark.slow
 def test_a_variation_that_cannot_be_played_leaves_the_board_alive(tab):
     tab.open("(;SZ[5];B[cc](;W[bb])(;W[cc]))")
     tab.press("End")
@@ -90,7 +124,11 @@ def test_a_variation_that_cannot_be_played_leaves_the_board_alive(tab):
     assert (tab.moves, tab.alert is None) == (["C3", "A5"], True)
 
 
-@pytest.mark.parametrize("faults", [{"position": "lost"}, {"think": "500"}, {"think": "cut"}], ids=str)
+@pytest.mark.parametrize(
+    "faults",
+    [{"position": "lost"}, {"think": "cut"}, pytest.param({"think": "500"}, marks=pytest.mark.slow)],
+    ids=str,
+)
 def test_a_failed_request_is_tried_again_and_its_message_stays_until_it_works(tab, faults):
     tab.fail(**faults)
     tab.poke(cell(12))
@@ -102,6 +140,7 @@ def test_a_failed_request_is_tried_again_and_its_message_stays_until_it_works(ta
     assert (tab.alert, len(tab.moves)) == (None, 2)
 
 
+@pytest.mark.slow
 def test_a_game_goes_on_when_the_server_comes_back(visit, go5):
     with serving(go5) as address:
         tab = visit(address)

@@ -10,8 +10,9 @@ import { drawSearch } from "./view-search.js";
 import { drawStanding } from "./view-standing.js";
 
 function drawMessages() {
+  const retrying = (text) => `${text.replace(/\.$/, "")}${text.endsWith("?") ? "" : "."} Trying again…`;
   const problems = new Set(
-    [...live.problems].map(([name, text]) => (name === "shelf" ? text : `${text} Trying again…`)),
+    [...live.problems].map(([name, text]) => (name === "shelf" ? text : retrying(text))),
   );
   const text = [live.notice, ...problems].filter(Boolean).join("\n");
   say($("alert"), text);
@@ -28,8 +29,10 @@ function drawMessages() {
 function keepingFocus(drawAll) {
   const focused = document.querySelector("main :focus-visible");
   drawAll();
-  if (focused && !focused.checkVisibility())
-    ($("stage").hidden ? $("move") : $("board")).focus({ preventScroll: true });
+  if (!focused || focused.checkVisibility()) return;
+  const choices = [...$("choices").children];
+  const choice = choices.find(({ value }) => value === focused.value) ?? choices[0];
+  ($("board").checkVisibility() ? $("board") : (choice ?? $("move"))).focus({ preventScroll: true });
 }
 
 let waiting = false;
