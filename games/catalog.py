@@ -25,6 +25,7 @@ def make(name: str, **options: Any) -> Game:
     if name == "openspiel":
         if "id" not in options:
             raise UserError("game=openspiel needs the game's name there, as in game.id=oware")
+        options["id"] = str(options["id"])  # one is called 2048
         return _from_openspiel(**dict(sorted(options.items())))
     if name not in NAMES:
         raise UserError(f"there is no game {name!r}; the games are go9, {', '.join(NAMES)}, openspiel")

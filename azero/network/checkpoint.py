@@ -75,9 +75,10 @@ class Checkpoint:
         name, own = self.game["name"], bool(self.game["fingerprint"])
         if settings.name == games.AUTO:
             settings = replace(settings, name=self.matching_game().name if own else name)
-        same = settings.name == ("file" if own else name) and settings.given().get("id") in (
-            None,
-            self.game["options"].get("id"),
+        stored_id = str(self.game["options"].get("id"))
+        same = (
+            settings.name == ("file" if own else name)
+            and str(settings.given().get("id", stored_id)) == stored_id
         )
         return settings.make(**self.game["options"]) if same else settings.make()
 

@@ -20,7 +20,7 @@ FIRST_WINS, DRAW, SECOND_WINS, ONGOING = 1, 0, -1, 2
 SOLVED, UNSOLVED = FIRST_WINS, SECOND_WINS  # how a puzzle ends
 
 MAX_CELLS = 4096
-MAX_OUTCOMES = 4096  # of one roll
+MAX_OUTCOMES = 8192  # of one roll, which is enough for five dice
 
 _STATE, _MOVES, _CELLS, _INT = types.int64[::1], types.int32[::1], types.int8[::1], types.int64
 SIGNATURES = {

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from games.contract.game import Game
-from games.contract.rules import ONGOING, SOLVED, UNSOLVED
+from games.contract.rules import MAX_OUTCOMES, ONGOING, SOLVED, UNSOLVED
 from games.errors import UserError
 from games.paths import folder_name
 from games.plain.classes import from_class
@@ -51,6 +51,7 @@ def _load(name: str, parameters: dict[str, Any]) -> Any:
         (kind.information != kinds.Information.PERFECT_INFORMATION, "has hidden information"),
         (game.num_players() > 2, f"has {game.num_players()} players"),
         (kind.chance_mode == kinds.ChanceMode.SAMPLED_STOCHASTIC, "does not list the outcomes of its chance"),
+        (game.max_chance_outcomes() > MAX_OUTCOMES, f"has rolls with over {MAX_OUTCOMES:,} outcomes"),
         (game.num_players() == 2 and not rivals, "is not zero-sum"),
         (not kind.provides_observation_tensor, "gives no observation tensor"),
     ):

@@ -122,6 +122,10 @@ def test_a_plain_class_trains_a_dense_network_that_wins(selfplay):
     assert play_match(agent, Random(0), agent.game, 30, 0).score > 0.75
 
 
+def test_an_openspiel_name_may_be_a_number():
+    assert games.GameSettings("openspiel", options={"id": 2048}).make().options == {"id": "2048"}
+
+
 @pytest.mark.parametrize("name", ["tic_tac_toe", "oware", "pig", "catch"])
 def test_openspiel_games_keep_their_rules(name):
     game, rng = (
