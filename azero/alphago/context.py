@@ -133,6 +133,7 @@ class Stage(State):
     def __init__(self, run: Pipeline, name: str, learner: Learner | None = None) -> None:
         super().__init__(RunFolder(run.folder.path / name), run.game, learner)
         self.run, self.name, self.games = run, name, self.load()[1]
+        self._charged = self.counters.seconds if self.counters.worker_seconds else 0.0
         self.rng = np.random.default_rng(
             [run.settings.seed, *name.encode(), self.counters.games + self.counters.steps]
         )
@@ -163,7 +164,17 @@ class Stage(State):
         about = describe_game(self.game), run.settings.net, run.shape.layers
         return Checkpoint("alphazero", *about, learner.weights(), probe, kind, run.costs())
 
+    def _charge(self) -> None:
+        """Count the latest seconds once for each worker, since a resume may have another number of them."""
+        self.counters.worker_seconds += (self.counters.seconds - self._charged) * self.run.workers
+        self._charged = self.counters.seconds
+
+    def header(self) -> dict[str, Any]:
+        self._charge()
+        return super().header()
+
     def costs(self) -> Figures:
-        minutes = self.counters.seconds / 60
-        counted = asdict(self.counters) | {"minutes": minutes, "core_minutes": minutes * self.run.workers}
+        self._charge()
+        counted = asdict(self.counters)
+        counted |= {"minutes": counted["seconds"] / 60, "core_minutes": counted["worker_seconds"] / 60}
         return {name: counted[name] for name in COSTS}

@@ -63,7 +63,7 @@ def counted_to_play(state, params):
     return tictactoe.to_play(state, params)
 
 
-@pytest.mark.parametrize("root", ["puct", "gumbel"])
+@pytest.mark.parametrize("root", [pytest.param("puct", marks=pytest.mark.slow), "gumbel"])
 def test_search_calls_no_rule_below_the_root(untrained, root):
     plain = games.make("tictactoe")
     counting = {"play": counted_play, "legal": counted_legal, "outcome": counted_outcome}
@@ -234,7 +234,9 @@ def test_inference_follows_the_unrolled_model(back_end, channels, tolerance):
     assert expected["policy"][3].std() > 3 * tolerance
 
 
-@pytest.mark.parametrize("name", [*GAMES, "examples/dots_and_boxes.py", "tests/wide_game.py"])
+@pytest.mark.parametrize(
+    "name", [*GAMES, "examples/dots_and_boxes.py", pytest.param("tests/wide_game.py", marks=pytest.mark.slow)]
+)
 def test_every_game_trains_and_plays(selfplay, name):
     game = games.make(name) if name in GAMES else games.load(ROOT / name)
     chosen = (

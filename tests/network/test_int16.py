@@ -79,6 +79,7 @@ def test_weights_or_inputs_of_another_size_are_refused():
     ("features", "instruction"),
     [("+avx512bw", r"vpmaddwd.*zmm"), ("+avx512bw,+avx512vnni", r"vpdpwssd.*zmm")],
 )
+@pytest.mark.slow
 def test_the_kernel_compiles_for_avx512(tmp_path, features, instruction):
     code = f"""
 import re, numba, numpy as np

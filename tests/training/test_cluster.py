@@ -34,6 +34,7 @@ def cluster(tmp_path, monkeypatch):
         yield reply("address"), process, tell
 
 
+@pytest.mark.slow
 def test_nodes_join_die_and_freeze_while_the_run_goes_on(cluster, tmp_path, monkeypatch):
     address, nodes, tell = cluster
     (tmp_path / "mine.py").write_text(GAME.read_text())  # by a relative path, which no node could open

@@ -36,7 +36,7 @@ def lost_lines(source, simulations=8):
     return lost
 
 
-@pytest.mark.parametrize("recipe", ["fast", "alphazero"])
+@pytest.mark.parametrize("recipe", ["fast", pytest.param("alphazero", marks=pytest.mark.slow)])
 def test_tic_tac_toe_is_learned_perfectly(selfplay, recipe):
     folder = selfplay(
         f"recipe={recipe}", "run.games=5000", "net.blocks=2", "net.channels=32", "train.batch=128"
@@ -45,6 +45,7 @@ def test_tic_tac_toe_is_learned_perfectly(selfplay, recipe):
     assert lost_lines(folder) == []
 
 
+@pytest.mark.slow
 def test_muzero_learns_the_rules_of_tic_tac_toe_well_enough_to_search(selfplay):
     folder = selfplay("run.games=3000", "net.channels=32", "eval.games=0", command="muzero")
     raw, searching = (load(folder, search=SearchSettings(simulations=n), seed=0) for n in (0, 100))

@@ -55,6 +55,7 @@ def test_a_network_with_wrong_outputs_is_told_so(refused, tmp_path):
     assert "'policy' for a batch of 3 has shape (3, 10), not (3, 9)" in refused("net.path=net.py")
 
 
+@pytest.mark.slow
 def test_a_game_with_thousands_of_actions_and_repeats_trains(selfplay):
     path = ROOT / "tests" / "wide_game.py"
     folder = selfplay("game=file", f"game.path={path}", "run.games=8", "search.simulations=4")

@@ -35,6 +35,10 @@ def make_network(shape):
 """
 
 
+def node_of(*actor):
+    return sys.modules["ray"].get_runtime_context().get_node_id()
+
+
 def lesson(seed):
     rng, ones = np.random.default_rng(seed), np.ones(16, "f")
     planes, policy = rng.integers(256, size=(16, 3, 3, 4), dtype="u1"), rng.dirichlet([1] * 9, 16).astype("f")
@@ -50,20 +54,23 @@ shape, settings = (
 make = partial(Learner, shape, settings, Sources(NETWORK), "cpu", 0, False)
 runtime = RayRuntime(RuntimeSettings("ray", sys.argv[1]), None, "cpu")
 team, alone = Team(make(), make, runtime, 60), make()
-team.resize(2)
+for _ in range(10):  # Ray places an actor elsewhere while a new node is still unknown to the others
+    team.resize(2)
+    nodes = {node_of(), runtime.result(team._copies[0].__ray_call__.remote(node_of))}
+    if len(nodes) == 2:
+        break
 while team.size == 1 or team.learner.steps < 30:
     for each in (team, alone):
         each.step(lesson(alone.steps), 0.0)
     if team.size == 1:
         runtime.wait(team._answers, 120)
 weights = team.learner.weights(), alone.weights(), make().weights()
-node_of = lambda *actor: sys.modules["ray"].get_runtime_context().get_node_id()  # noqa: E731
 listening = [each.laddr.ip for each in psutil.Process().net_connections() if each.status == "LISTEN"]
 facts = {
     "apart": max(float(abs(weights[0][name] - weights[1][name]).max()) for name in weights[0]),
     "moved": min(float(abs(weights[2][name] - weights[1][name]).max()) for name in weights[0]),
     "errors": float(abs(team.value_errors() - alone.value_errors()).max()),
-    "nodes": len({node_of(), runtime.result(team._copies[0].__ray_call__.remote(node_of))}),
+    "nodes": len(nodes),
     "listening": listening,
 }
 print(json.dumps(facts))
