@@ -37,8 +37,7 @@ def join(meeting: Meeting, rank: int, listener: socket.socket | None = None) -> 
 
 
 def leave() -> None:
-    if distributed.is_initialized():
-        distributed.destroy_process_group()
+    distributed.destroy_process_group()
 
 
 def average(model: nn.Module) -> None:

@@ -46,6 +46,7 @@ class Learners:
             )
             self._team.resize(settings.train.learners or 1)
         self._hiring, self._seconds = Hiring(settings.train.batch or 1) if automatic else None, list[float]()
+        self._tried = 0.0  # the sum of those
 
     def __len__(self) -> int:
         return self._team.size if self._team else 1
@@ -61,9 +62,10 @@ class Learners:
         if self._hiring is None or self._team is None or self._team.starting:
             return
         self._seconds.append(step_seconds)
-        if sum(self._seconds) >= TRIAL_SECONDS:
+        self._tried += step_seconds
+        if self._tried >= TRIAL_SECONDS:
             size = self._hiring.choose(len(self), float(np.median(self._seconds)), workers, held_back)
-            self._seconds.clear()
+            self._seconds, self._tried = [], 0.0
             if size != len(self):
                 self._team.resize(size)
 

@@ -144,5 +144,6 @@ class Team:
     def close(self) -> None:
         for copy in self._copies:
             self._runtime.kill(copy)
+        if self.size > 1:  # any other group is that of the program that called azero
+            gradients.leave()
         self._copies, self._answers, self.size = [], [], 1
-        gradients.leave()

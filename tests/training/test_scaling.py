@@ -25,7 +25,7 @@ from azero.runs.scheduler import Scheduler
 from azero.runs.sharing import Sharing
 from azero.runs.sizing import resolved
 from azero.runs.state import Counters
-from azero.runs.team import share_of
+from azero.runs.team import Team, share_of
 from azero.runs.training import Training
 
 GAME = games.make("tictactoe")
@@ -149,3 +149,11 @@ def test_checkpoints_come_further_apart_while_their_matches_are_slow(match_secon
     scheduler.pool.rating, scheduler.pool.__len__.return_value = False, 2
     scheduler._newest.return_value = {"minutes": (300 - waited) / 60, "games": 0, "steps": 0}
     assert Scheduler._checkpoint_is_due(scheduler) == due
+
+
+def test_a_lone_learner_leaves_the_callers_process_group_alone(monkeypatch):
+    monkeypatch.setattr("azero.runs.gradients.distributed", distributed := MagicMock())
+    team = Team(MagicMock(), MagicMock(), MagicMock(), 60)
+    team.resize(1)
+    team.close()
+    distributed.destroy_process_group.assert_not_called()
