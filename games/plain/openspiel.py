@@ -1,6 +1,7 @@
 """OpenSpiel's games with turns and nothing hidden."""
 
 import difflib
+import threading
 from dataclasses import replace
 from typing import Any, Self
 
@@ -60,12 +61,23 @@ def _load(name: str, parameters: dict[str, Any]) -> Any:
     return game
 
 
+class _Observer(threading.local):
+    """OpenSpiel writes an observation straight into an array, many times as fast as it makes a list."""
+
+    def __init__(self, game: Any, depth: int, rows: int, cols: int) -> None:
+        from open_spiel.python.observation import make_observation
+
+        observation = make_observation(game)
+        self.look = observation.set_from
+        self.seen = observation.tensor.reshape(depth, rows, cols).transpose(1, 2, 0)
+
+
 def _class_of(game: Any) -> type:
     shape, moves = game.observation_tensor_shape(), game.num_distinct_actions()
     on_board = len(shape) == 3 and shape[1] * shape[2] >= FEWEST_CELLS and min(shape[1:]) >= FEWEST_ROWS
     depth, rows, cols = shape if on_board else (int(np.prod(shape)), 1, 1)
     marked = moves * (moves <= MOST_MARKED[on_board])  # some observations leave out what decides them
-    best = game.max_utility()
+    best, observer = game.max_utility(), _Observer(game, depth, rows, cols)
 
     class State:
         """Its rolls are numbered after its moves."""
@@ -101,11 +113,11 @@ def _class_of(game: Any) -> type:
 
         def observation(self) -> np.ndarray:
             """OpenSpiel's own, then the mover, then any marks."""
-            out, mover = np.zeros((rows, cols, depth + 1 + marked), np.float32), self.to_play()
-            tensor = np.array(self.state.observation_tensor(mover), np.float32)
-            out[..., :depth], out[..., depth] = tensor.reshape(depth, rows, cols).transpose(1, 2, 0), mover
+            out, mover = np.empty((rows, cols, depth + 1 + marked), np.float32), self.to_play()
+            observer.look(self.state, mover)
+            out[..., :depth], out[..., depth] = observer.seen, mover
             if marked:
-                out[..., depth + 1 :][..., self.legal()] = 1
+                out[..., depth + 1 :] = self.state.legal_actions_mask(mover)
             return out
 
         def planes(self) -> np.ndarray:
