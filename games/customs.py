@@ -7,6 +7,7 @@ import numpy as np
 
 from games import sgf
 from games.contract.game import Game, Position
+from games.contract.rules import SOLVED, UNSOLVED
 from games.errors import UserError
 from games.go import GoPosition, counting
 from games.go.counting import Judge
@@ -62,9 +63,10 @@ class Ending:
         how = " by resignation" if self.resigned else f" by {abs(self.margin or 0):g}" if counted else ""
         return f"{game.player_names[self.winner]} wins{how}{under}"
 
-    @property
-    def value(self) -> int:
-        """For player 0."""
+    def value(self, game: Game) -> int:
+        """For player 0. A puzzle that is not solved is lost."""
+        if game.players == 1:
+            return SOLVED if self.winner == 0 else UNSOLVED
         return 0 if self.winner is None else 1 - 2 * self.winner
 
     @property

@@ -66,10 +66,8 @@ def outlook_of(
 
 
 def _final(agent: Agent, position: Position) -> Outlook:
-    if position.game.players == 1:
-        return Outlook(position.outcome, position.score)
     ending = playing.ending(agent, position)
-    return Outlook(ending.value, ending.margin)
+    return Outlook(ending.value(position.game), ending.margin)
 
 
 def _expected(position: Position, analysis: Analysis) -> Outlook:

@@ -108,7 +108,8 @@ def test_a_plain_class_trains_a_dense_network_that_wins(selfplay):
     folder = selfplay(
         "game=file",
         f"game.path={path}",
-        "run.games=150",
+        "run.games=300",
+        "train.reuse=8",
         "search.simulations=8",
         "net.channels=64",
         "eval.games=4",
@@ -118,6 +119,10 @@ def test_a_plain_class_trains_a_dense_network_that_wins(selfplay):
     (opinion,), outputs = agent.evaluate([agent.game.start()]), agent.module()
     planes = torch.from_numpy(agent.planes([agent.game.start()]))
     assert opinion.value == pytest.approx(outputs(planes)["value"].item(), abs=1e-4)
+    batch = azero.open_run(folder, game=path).samples(1000)
+    first_choices = outputs(torch.from_numpy(batch.planes))["policy"].argmax(1).numpy()
+    agreement = (first_choices == batch.policy.argmax(1)).mean()
+    assert agreement > 0.3  # an untrained network's is about 1 in 28
     agent.budget = Budget(50)
     assert play_match(agent, Random(0), agent.game, 30, 0).score > 0.75
 

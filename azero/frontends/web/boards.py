@@ -88,7 +88,7 @@ def ending_json(position: Position, ending: Ending) -> Json:
     puzzle = position.game.players == 1
     return {
         "text": ending.text(position.game),
-        "value": position.outcome if puzzle else ending.value,
+        "value": ending.value(position.game),
         "lead": ending.margin if puzzle else None,
         "dead": ending.dead,
         "groups": verdicts.groups(position),
