@@ -34,6 +34,8 @@ QUIET = {
 # Despite its name, this keeps Ray on loopback on Linux too, and stops it finding its address by way of a
 # public DNS server.
 LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+# Ray lowers its workers' priority so far that any other busy program leaves them a thirtieth of a core.
+FAIR_SHARE = {"RAY_worker_niceness": "0"}
 
 
 @contextmanager
@@ -49,7 +51,7 @@ def private_home(folder: Path) -> Iterator[None]:
     (folder / "ray_bootstrap_config.yaml").write_text("{}")
     # Ray reads the token once in a process, so a second run in this one must keep it.
     os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
-    os.environ.update(QUIET | LOOPBACK_ONLY | {"RAY_AUTH_MODE": "token"})
+    os.environ.update(QUIET | LOOPBACK_ONLY | FAIR_SHARE | {"RAY_AUTH_MODE": "token"})
     pinned = {  # or workers would lose the user's packages and compiled code along with the home
         "PYTHONUSERBASE": site.getuserbase(),
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),

@@ -52,6 +52,7 @@ def test_a_run_survives_its_workers_and_signals(tmp_path):
     with Run(tmp_path / "run", *settings) as run:
         run.plays_on()
         victims = run.until(lambda: len(workers := ray_workers(run.process)) == 2 and workers, "both workers")
+        assert {victim.nice() for victim in victims} == {run.process.nice()}
         run.note_family()
         victims[0].kill()
         run.until(lambda: "Replacing a worker" in run.output, "a replacement")
