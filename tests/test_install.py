@@ -35,8 +35,8 @@ def git_url(folder):
     return f"git+{ROOT.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [wheel, pytest.param(git_url, marks=pytest.mark.slow)])
-def test_an_installed_copy_is_whole_and_trains(tmp_path, source):
+def installed(tmp_path, source):
+    """Checks that the copy is whole. Returns the options with which `run` uses it."""
     site, places = (
         tmp_path / "site",
         {"configs/": "azero/configs/", "checkpoints/": "azero/", "azero/": "azero/", "games/": "games/"},
@@ -51,5 +51,17 @@ def test_an_installed_copy_is_whole_and_trains(tmp_path, source):
     assert [name for name in wanted if not (site / name).is_file()] == []
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     assert str(site) in run(sys.executable, "-c", "import azero.configs as c; print(c.__file__)", **options)
+    return options
+
+
+def test_an_installed_copy_is_whole_and_finds_its_settings(tmp_path):
+    command = sys.executable, "-m", "azero", "selfplay", "recipe=alphazero", "--cfg", "job"
+    assert "optimizer: sgd" in run(*command, **installed(tmp_path, wheel))
+
+
+@pytest.mark.slow  # the copy compiles everything again
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_an_installed_copy_trains(tmp_path, source):
+    options = installed(tmp_path, source)
     settings = ["game=tictactoe", "run.games=40", "runtime=local"]
     assert "40 games" in run(sys.executable, "-m", "azero", "selfplay", *settings, **options)

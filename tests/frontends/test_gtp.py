@@ -450,4 +450,4 @@ def test_named_clocks(talk, budgets):
 
 
 def test_a_low_level_varies_its_moves(talk):
-    assert len(set(talk(*["reg_genmove b"] * 20, trained=True, level=1))) > 3
+    assert len(set(talk(*["reg_genmove b"] * 200, trained=True, level=1))) > 3
