@@ -31,7 +31,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --no-compile --editable ".[dev]"
+	$(INSTALL) --editable ".[dev]"
 	touch $@ .venv/installed
 
 # The programs that benchmarks/ measures azero against. KataGo needs micromamba.

@@ -83,7 +83,7 @@ class Agent(Player):
         method: Method | None = None,
     ) -> None:
         """`inference` is as `net.inference`. A `method` replaces the one that the checkpoint names."""
-        self.checkpoint, self.name, self._seed = checkpoint, name, seed
+        self.checkpoint, self.name, self.seed = checkpoint, name, seed
         self.method, self._search = method or methods.named(checkpoint.method), search or SearchSettings()
         # A CPU's threads do best with a batch each. Where the search cannot feed them so, they share one.
         self._lanes = threads if device == "cpu" and self.method.overlaps(self._search) else 1
@@ -124,14 +124,14 @@ class Agent(Player):
     def configure(self, search: SearchSettings) -> None:
         """Search in another way from now on, with its simulations as the default budget. The tree is lost."""
         inference, rule = self.inference, read_source("search.path", search.path)
-        if search.rollout_threads is None and self._seed is None:  # threads would make a seed unrepeatable
+        if search.rollout_threads is None and self.seed is None:  # threads would make a seed unrepeatable
             spare = hardware.cores() - inference.threads
             search = replace(search, rollout_threads=max(0, min(spare, MOST_ROLLOUT_THREADS)))
         self._mcts = new_search(self.method, self.game, self.checkpoint.net.inputs, inference, search, rule)
         if self._lanes > 1 and self.method.overlaps(search):
             parts = self.game, self._mcts.encoder, inference, self._mcts.settings, rule
             self._mcts = OverlappedMCTS(*parts, threads=self._lanes)
-        self._searcher = Searcher(self._mcts, self._seed, LEAVES_IN_FLIGHT[inference.device])
+        self._searcher = Searcher(self._mcts, self.seed, LEAVES_IN_FLIGHT[inference.device])
         self._search, self.budget = search, Budget(search.simulations)
 
     @property

@@ -449,5 +449,6 @@ def test_named_clocks(talk, budgets):
     assert talk("kgs-time_settings sundial", "kgs-time_settings absolute")[1] == "? syntax error"
 
 
-def test_a_low_level_varies_its_moves(talk):
-    assert len(set(talk(*["reg_genmove b"] * 200, trained=True, level=1))) > 3
+def test_a_low_level_varies_its_moves_and_a_seed_repeats_them(talk):
+    first, again = (talk(*["reg_genmove b"] * 200, trained=True, level=1) for _ in range(2))
+    assert len(set(first)) > 3 and again == first

@@ -47,7 +47,7 @@ class Engine:
         if not isinstance(start, GoPosition):
             raise UserError(f"GTP is for Go, and {agent.name} plays {agent.game.label}")
         self.agent, self.settings, self.connection = agent, settings, connection
-        self.player = agent if settings.level is None else at_level(agent, settings.level)
+        self.player = agent if settings.level is None else at_level(agent, settings.level, agent.seed)
         self.capped = capped or settings.level is not None
         self.judge, self.rules = playing.judge(agent), start.rules
         self.position, self.komi, self.clocks = start, start.komi, (Clock(), Clock())
